@@ -1,0 +1,136 @@
+"""Video files to tracks of joints, on all cores.
+
+A video is cut into stretches of a few seconds, which are followed in parallel, each from a fresh
+search. Where that search misses someone whom the stretch before still had in sight, the earlier
+follower carries on. Stretches do not depend on the number of cores, so neither do the results.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pose.bundles import make_bundles
+from pose.cuts import CutDetector
+from pose.errors import InputError
+from pose.following import Follower
+from pose.landmarker import Landmarker
+from pose.layouts import MEDIAPIPE_33
+from pose.networks import load_networks
+from pose.parallel import map_ahead, usable_cores
+from pose.recording import Recording
+from pose.sequence import PoseSequence
+from pose.tracking import Sighting, Tracker
+from pose.video import Frame, VideoReader
+
+Progress = Callable[[float, float | None], None]  # seconds done, and in all if that is known
+
+_MAX_SIDE = 1280
+_STRETCH_FRAMES = 40
+_MAX_WORKERS = 8  # one decoder feeds no more than this
+
+
+@dataclass
+class _Stretch:
+    """Successive frames of one shot, and who is in each."""
+
+    starts_shot: bool
+    frames: list[Frame] = field(default_factory=list)
+    sightings: list[list[Sighting]] = field(default_factory=list)
+    follower: Follower = field(default_factory=Follower)
+
+
+class PoseExtractor:
+    """Finds and tracks everyone in video files. Several threads may share one.
+
+    Args:
+        pose_model: a MediaPipe pose landmarker `.task` file, in place of the standard networks.
+        workers: threads; by default one for each usable core.
+    """
+
+    def __init__(self, pose_model: Path | None = None, workers: int | None = None) -> None:
+        networks = load_networks(pose_model)
+        try:
+            self._bundles = make_bundles(networks)
+            self._idle = [Landmarker(self._bundles)]
+        except Exception as error:  # flatbuffers and MediaPipe raise many kinds on a foreign file
+            if pose_model is None:
+                raise
+            raise InputError(f"{pose_model}: MediaPipe cannot use its networks") from error
+        self.workers = workers or min(usable_cores(), _MAX_WORKERS)
+        self._pool = ThreadPoolExecutor(self.workers, "pose")
+
+    def extract(
+        self, path: Path, rate: float | None, progress: Progress | None = None
+    ) -> Recording:
+        """Track everyone in the video, looking at `rate` frames a second, or at every frame."""
+        tracker = Tracker()
+        seen: dict[int, list[tuple[float, NDArray[np.float32]]]] = defaultdict(list)
+        with VideoReader(path) as video:
+            for stretch in self._followed(video.frames(rate, _MAX_SIDE)):
+                if stretch.starts_shot:
+                    tracker.forget()
+                for frame, sightings in zip(stretch.frames, stretch.sightings, strict=True):
+                    zoom = max(video.size) / max(frame.image.shape[:2])
+                    for person, sighting in tracker.identify(sightings, frame.time).items():
+                        joints = np.c_[sighting.pose.joints * zoom, sighting.pose.confidence]
+                        seen[person].append((frame.time, joints))
+                if progress:
+                    progress(stretch.frames[-1].time, video.stated_duration)
+                stretch.frames.clear()
+        tracks = [_as_sequence(seen[person]) for person in sorted(tracker.confirmed)]
+        return Recording(dict(enumerate(tracks, 1)), video.duration, video.size, video.warning)
+
+    def _followed(self, frames: Iterable[Frame]) -> Iterator[_Stretch]:
+        previous = None
+        for stretch in map_ahead(self._pool, self._follow, _stretches(frames), self.workers + 1):
+            if previous and not stretch.starts_shot:
+                self._mend_seam(previous, stretch)
+            yield stretch
+            previous = stretch
+
+    def _follow(self, stretch: _Stretch) -> _Stretch:
+        stretch.sightings = [self._sight(stretch.follower, frame) for frame in stretch.frames]
+        return stretch
+
+    def _mend_seam(self, previous: _Stretch, stretch: _Stretch) -> None:
+        """Carry the previous follower on until the stretch's own has found as many people."""
+        in_sight = len(previous.sightings[-1])
+        for index, frame in enumerate(stretch.frames):
+            if len(stretch.sightings[index]) >= in_sight:
+                return
+            stretch.sightings[index] = self._sight(previous.follower, frame)
+            in_sight = len(stretch.sightings[index])
+        stretch.follower = previous.follower
+
+    def _sight(self, follower: Follower, frame: Frame) -> list[Sighting]:
+        try:
+            landmarker = self._idle.pop()
+        except IndexError:
+            landmarker = Landmarker(self._bundles)
+        try:
+            return [Sighting.in_image(frame.image, p) for p in follower.step(frame, landmarker)]
+        finally:
+            self._idle.append(landmarker)
+
+
+def _stretches(frames: Iterable[Frame]) -> Iterator[_Stretch]:
+    cuts, stretch = CutDetector(), _Stretch(starts_shot=True)
+    for frame in frames:
+        is_cut = cuts.is_cut(frame.image)
+        if is_cut or len(stretch.frames) == _STRETCH_FRAMES:
+            yield stretch
+            stretch = _Stretch(starts_shot=is_cut)
+        stretch.frames.append(frame)
+    yield stretch
+
+
+def _as_sequence(samples: list[tuple[float, NDArray[np.float32]]]) -> PoseSequence:
+    """From times and (33, 3) rows of x, y and confidence."""
+    values = np.array([[joints for _, joints in samples]], np.float32)
+    times = np.array([time for time, _ in samples])
+    return PoseSequence(MEDIAPIPE_33, values[..., :2], values[..., 2], times)

@@ -1,0 +1,149 @@
+"""Decides where to look in each frame: at the people already found, and now and then for more."""
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from pose.landmarker import Landmarker, Points, Pose, Region
+from pose.layouts import MEDIAPIPE_33
+from pose.video import Frame, Image
+
+MAX_PEOPLE = 8
+
+_SEARCH_SECONDS = 0.5  # between searches for newcomers
+_PATIENCE_SECONDS = 0.65  # how long we keep looking where somebody vanished
+_REAIM_ERROR = 0.25  # in radii: a region further off than this is measured again
+_SEARCH_SIDE = 448  # twice the detector's input
+_MIN_RADIUS = 12  # pixels
+# The network sees figures in furniture, but is seldom sure of them. Levels of its presence score:
+_DOUBTED, _TRUSTED, _CERTAIN = 0.8, 0.93, 0.9995
+_CORE = MEDIAPIPE_33.indices("nose *_shoulder *_hip")
+
+
+@dataclass(frozen=True)
+class _Target:
+    pose: Pose
+    time: float
+    velocity: Points  # pixels a second
+    trust: float  # running mean of presence
+
+    def expected(self, time: float) -> Region:
+        region = self.pose.region
+        return Region(region.centre + self.velocity * (time - self.time), region.up)
+
+    def moved_to(self, pose: Pose, time: float) -> "_Target":
+        velocity = (pose.region.centre - self.pose.region.centre) / (time - self.time)
+        damped = 0.5 * velocity + 0.3 * self.velocity
+        return _Target(pose, time, damped, 0.75 * self.trust + 0.25 * pose.presence)
+
+
+class Follower:
+    """Finds everyone's pose in successive frames of one shot. It keeps no identities."""
+
+    def __init__(self) -> None:
+        self._targets: list[_Target] = []
+        self._last_search: int | None = None
+        self._searches = 0
+
+    def step(self, frame: Frame, landmarker: Landmarker) -> list[Pose]:
+        measured: list[_Target] = []
+        missed: list[_Target] = []
+        for target in self._targets:
+            if pose := _settle(landmarker, frame.image, target.expected(frame.time)):
+                measured.append(target.moved_to(pose, frame.time))
+            elif target.trust > _TRUSTED and frame.time - target.time < _PATIENCE_SECONDS:
+                missed.append(target)
+        found: list[_Target] = []
+        for target in sorted(measured, key=lambda target: -target.pose.presence):
+            if target.trust > _DOUBTED and not any(_repeats(target.pose, t.pose) for t in found):
+                found.append(target)
+
+        period = math.floor((frame.time + 0.002) / _SEARCH_SECONDS)
+        if not found or period != self._last_search:
+            self._last_search = period
+            for pose in self._newcomers(frame, [t.pose for t in found], landmarker):
+                found.append(_Target(pose, frame.time, np.zeros(2, np.float32), pose.presence))
+                missed = [t for t in missed if _offset(t.pose.region, pose.region) > 1]
+        self._targets = found + missed
+        return [target.pose for target in found]
+
+    def _newcomers(self, frame: Frame, known: list[Pose], landmarker: Landmarker) -> list[Pose]:
+        """Search the whole picture, or on alternate turns a part of it, which shows small people."""
+        height, width = frame.image.shape[:2]
+        parts = _parts(width, height)
+        self._searches += 1
+        part = parts[(int(frame.time / 2) + self._searches // 2) % len(parts)]
+        view = (0, 0, width, height) if self._searches % 2 else part
+        people = list(known)
+        while len(people) < MAX_PEOPLE:
+            joints = _search(landmarker, frame.image, view, people)
+            if joints is None or any(_same_person(joints, other.joints) for other in people):
+                break
+            pose = _settle(landmarker, frame.image, Region.around(joints))
+            if not pose or pose.presence < _TRUSTED or any(_repeats(pose, p) for p in people):
+                break
+            people.append(pose)
+        return people[len(known) :]
+
+
+def _parts(width: int, height: int) -> list[tuple[int, int, int, int]]:
+    """Overlapping (left, top, right, bottom) views along the picture's longer side."""
+    side = max(width, height) // 2
+    starts = (0, side, side // 2)
+    if width >= height:
+        return [(start, 0, start + side + 1, height) for start in starts]
+    return [(0, start, width, start + side + 1) for start in starts]
+
+
+def _search(
+    landmarker: Landmarker, image: Image, view: tuple[int, int, int, int], known: list[Pose]
+) -> Points | None:
+    """Joints of somebody in `view`, with the `known` people painted out."""
+    left, top, right, bottom = view
+    part = image[top:bottom, left:right]
+    zoom = _SEARCH_SIDE / max(part.shape)
+    size = [max(1, round(side * zoom)) for side in part.shape[1::-1]]
+    picture = cv2.resize(part, size).astype(np.uint8, copy=False)
+    corner, grey = np.array([left, top], np.float32), (128, 128, 128)
+    for pose in known:
+        outline = cv2.convexHull(((pose.joints - corner) * zoom).astype(np.int32))
+        cv2.fillConvexPoly(picture, outline, grey)
+        cv2.polylines(picture, [outline], True, grey, math.ceil(0.2 * pose.region.radius * zoom))
+    joints = landmarker.search(picture)
+    return None if joints is None else joints / zoom + corner
+
+
+def _settle(landmarker: Landmarker, image: Image, region: Region) -> Pose | None:
+    """Measure `region`, and once more if the person turns out to be badly framed in it."""
+    if not _MIN_RADIUS < region.radius < 8 * max(image.shape):
+        return None
+    pose = landmarker.measure(image, region)
+    if pose and _offset(region, pose.region) > _REAIM_ERROR:
+        pose = landmarker.measure(image, pose.region) or pose
+    return pose if pose and pose.confidence[_CORE].any() else None
+
+
+def _offset(a: Region, b: Region) -> float:
+    """How far apart two regions are in place, or in size and turn, in radii."""
+    distance = max(math.hypot(*(a.centre - b.centre)), 0.7 * math.hypot(*(a.up - b.up)))
+    return distance / max(a.radius, b.radius)
+
+
+def _same_person(a: Points, b: Points) -> bool:
+    """Whether two skeletons share a head, or lie on one another."""
+    apart = np.linalg.norm(a[_CORE] - b[_CORE], axis=1)
+    size = max(np.linalg.norm(np.ptp(joints[_CORE], axis=0)) for joints in (a, b))
+    return bool(apart[0] < 0.15 * size or apart.mean() < 0.3 * size)
+
+
+def _repeats(pose: Pose, other: Pose) -> bool:
+    """Whether `pose` is `other` again, or a doubtful figure made out of a part of them."""
+    if _same_person(pose.joints, other.joints):
+        return True
+    if pose.presence > _CERTAIN:
+        return False
+    outline, margin = cv2.convexHull(other.joints), 0.1 * other.region.radius
+    depths = [cv2.pointPolygonTest(outline, joint, True) for joint in pose.joints[_CORE].tolist()]
+    return sum(depth > -margin for depth in depths) >= len(_CORE) - 1

@@ -1,0 +1,164 @@
+"""Joint layouts as values, and conversion between them by joint name."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pose.errors import InputError
+
+MAX_JOINTS = 256
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Named joints and the bones between them. `left_` and `right_` are the person's own sides."""
+
+    name: str
+    joints: tuple[str, ...]
+    bones: tuple[tuple[int, int], ...]
+    centre: int
+
+    def __post_init__(self) -> None:
+        count = len(self.joints)
+        if not 2 <= count <= MAX_JOINTS or len(set(self.joints)) < count:
+            raise InputError(f"layout {self.name}: needs 2 to {MAX_JOINTS} distinct joints")
+        if not all(0 <= joint < count for joint in (self.centre, *sum(self.bones, ()))):
+            raise InputError(f"layout {self.name}: a bone or the centre is not one of its joints")
+        if np.isinf(self.hops()).any():
+            raise InputError(f"layout {self.name}: its bones do not connect all its joints")
+
+    @classmethod
+    def from_chains(cls, name: str, joints: str, chains: str, centre: str) -> Self:
+        """Build from space-separated joints and chains such as `neck-*_shoulder-*_elbow`.
+
+        A word with `*` stands for its left and then its right version.
+        """
+        names = _both_sides(joints)
+        pairs = [pair for chain in _both_sides(chains) for pair in pairwise(chain.split("-"))]
+        bones = dict.fromkeys((names.index(a), names.index(b)) for a, b in pairs)
+        return cls(name, tuple(names), tuple(bones), names.index(centre))
+
+    @classmethod
+    def from_dict(cls, fields: Mapping[str, Any]) -> Self:
+        """The inverse of `dataclasses.asdict`, after a trip through JSON."""
+        bones = tuple((a, b) for a, b in fields["bones"])
+        return cls(fields["name"], tuple(fields["joints"]), bones, fields["centre"])
+
+    def indices(self, names: str) -> list[int]:
+        """Places of the space-separated joints; `*_hip` gives both hips."""
+        return [self.joints.index(name) for name in _both_sides(names)]
+
+    def hops(self) -> NDArray[np.float64]:
+        """(V, V) number of bones on the shortest path between two joints."""
+        hops = np.where(np.eye(len(self.joints)), 0, np.inf)
+        for a, b in self.bones:
+            hops[a, b] = hops[b, a] = min(hops[a, b], 1)
+        for via in range(len(hops)):
+            hops = np.minimum(hops, hops[:, via, None] + hops[via])
+        return hops
+
+    def parents(self) -> list[int]:
+        """Each joint's neighbour on the way to the centre, which is its own parent."""
+        hops = self.hops()
+        return [int(np.where(row <= 1, hops[self.centre], np.inf).argmin()) for row in hops]
+
+    def mirror(self) -> list[int]:
+        """Each joint's twin on the other side, or itself."""
+        twins = [_other_side(name) for name in self.joints]
+        return [self.joints.index(t) if t in self.joints else i for i, t in enumerate(twins)]
+
+    def rest_pose(self) -> NDArray[np.float32]:
+        """(V, 2) metres from the pelvis, y down: an adult who faces the camera, arms hanging."""
+        parts = [name.removeprefix("left_").removeprefix("right_") for name in self.joints]
+        if unknown := sorted(set(parts) - _REST_POSE.keys()):
+            raise InputError(f"layout {self.name}: no rest position for {', '.join(unknown)}")
+        pose = np.array([_REST_POSE[part] for part in parts], np.float32)
+        pose[[name.startswith("right_") for name in self.joints], 0] *= -1
+        return pose
+
+    def weights_from(self, source: "Layout") -> NDArray[np.float32]:
+        """(V, V_source) weights that make this layout's joints from those of `source`."""
+        weights = np.zeros((len(self.joints), len(source.joints)), np.float32)
+        for row, name in zip(weights, self.joints, strict=True):
+            for recipe in (name, *_STAND_INS.get(name, ())):
+                if set(parts := _both_sides(recipe)) <= set(source.joints):
+                    row[source.indices(recipe)] = 1 / len(parts)
+                    break
+        if missing := [n for n, row in zip(self.joints, weights, strict=True) if not row.any()]:
+            raise InputError(
+                f"layout {self.name} needs joints that {source.name} lacks: {', '.join(missing)}"
+            )
+        return weights
+
+
+def _both_sides(words: str) -> list[str]:
+    return [
+        word.replace("*", side)
+        for word in words.split()
+        for side in (("left", "right") if "*" in word else ("",))
+    ]
+
+
+def _other_side(name: str) -> str:
+    side, _, part = name.partition("_")
+    return {"left": f"right_{part}", "right": f"left_{part}"}.get(side, name)
+
+
+# Where a joint is absent, the first of these that is there: the mean of the joints named.
+_STAND_INS: dict[str, tuple[str, ...]] = {
+    "head": ("*_ear", "nose"),
+    "nose": ("head",),
+    "neck": ("*_shoulder",),
+    "pelvis": ("*_hip",),
+    "spine": ("*_shoulder *_hip",),
+    **{
+        f"{side}_{part}": tuple(f"{side}_{other}" for other in others)
+        for side in ("left", "right")
+        for part, others in {
+            "wrist": ["hand"],
+            "hand": ["index", "wrist"],
+            "ankle": ["foot"],
+            "foot": ["big_toe", "ankle"],
+        }.items()
+    },
+}
+
+_REST_POSE = {
+    "pelvis": (0, 0), "spine": (0, -0.25), "neck": (0, -0.5), "throat": (0, -0.57),
+    "head": (0, -0.69), "nose": (0, -0.68), "mouth": (0.025, -0.64), "ear": (0.075, -0.7),
+    "eye_inner": (0.018, -0.72), "eye": (0.033, -0.72), "eye_outer": (0.048, -0.72),
+    "shoulder": (0.18, -0.5), "elbow": (0.3, -0.24), "wrist": (0.42, -0.01), "hand": (0.46, 0.06),
+    "hand_tip": (0.5, 0.14), "pinky": (0.48, 0.06), "index": (0.45, 0.09), "thumb": (0.41, 0.07),
+    "hip": (0.1, 0), "knee": (0.12, 0.43), "ankle": (0.13, 0.85), "heel": (0.11, 0.9),
+    "foot": (0.19, 0.93), "big_toe": (0.17, 0.94), "small_toe": (0.22, 0.93),
+}  # fmt: skip
+
+_LIMBS = "*_shoulder *_elbow *_wrist *_hip *_knee *_ankle"
+
+MEDIAPIPE_33 = Layout.from_chains(
+    "mediapipe33",
+    "nose left_eye_inner left_eye left_eye_outer right_eye_inner right_eye right_eye_outer *_ear "
+    "*_mouth *_shoulder *_elbow *_wrist *_pinky *_index *_thumb *_hip *_knee *_ankle *_heel *_foot",
+    "nose-*_eye_inner-*_eye-*_eye_outer-*_ear nose-*_mouth nose-*_shoulder-*_elbow-*_wrist "
+    "*_wrist-*_pinky *_wrist-*_index *_wrist-*_thumb left_shoulder-right_shoulder "
+    "*_shoulder-*_hip-*_knee-*_ankle-*_heel *_ankle-*_foot left_hip-right_hip",
+    centre="nose",
+)
+COCO_17 = Layout.from_chains(
+    "coco17",
+    f"nose *_eye *_ear {_LIMBS}",
+    "nose-*_eye-*_ear nose-*_shoulder-*_elbow-*_wrist *_shoulder-*_hip-*_knee-*_ankle",
+    centre="nose",
+)
+BODY_15 = Layout.from_chains(  # what every 2D estimator and depth camera can supply
+    "body15",
+    f"head neck pelvis {_LIMBS}",
+    "head-neck-pelvis neck-*_shoulder-*_elbow-*_wrist pelvis-*_hip-*_knee-*_ankle",
+    centre="neck",
+)
+
+LAYOUTS = {layout.name: layout for layout in (MEDIAPIPE_33, COCO_17, BODY_15)}

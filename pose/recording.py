@@ -1,0 +1,65 @@
+"""Everyone's joints in one video, and the pose file that stores them."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Self
+
+from pose.container import FileFormat
+from pose.errors import InputError
+from pose.layouts import Layout
+from pose.sequence import PoseSequence
+
+POSE_SUFFIX = ".pose"
+MAX_SECONDS = 7 * 24 * 3600
+
+_FORMAT = FileFormat("pose file", version=1)
+_ARRAYS = ("positions", "confidence", "times")
+
+
+@dataclass(frozen=True)
+class Recording:
+    """One single-person track for each id, in pixels of the upright video.
+
+    Attributes:
+        duration: seconds of video that were read.
+        size: width and height.
+        warning: why the video was not read whole, if it was not.
+    """
+
+    tracks: dict[int, PoseSequence]
+    duration: float
+    size: tuple[int, int]
+    warning: str | None = None
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.duration <= MAX_SECONDS:
+            raise InputError(f"a duration of {self.duration:g} s is past the limit of one week")
+        for person, track in self.tracks.items():
+            if not len(track) or track.times[0] < 0 or track.times[-1] > self.duration:
+                raise InputError(f"person {person} has no frames, or frames outside the video")
+
+    def save(self, path: Path) -> None:
+        header = {
+            "duration": self.duration,
+            "size": self.size,
+            "warning": self.warning,
+            "layouts": {person: asdict(track.layout) for person, track in self.tracks.items()},
+        }
+        arrays = {
+            f"{person}.{name}": getattr(track, name)
+            for person, track in self.tracks.items()
+            for name in _ARRAYS
+        }
+        _FORMAT.write(path, header, arrays)
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        with _FORMAT.read(path) as (header, arrays):
+            tracks = {
+                int(person): PoseSequence(
+                    Layout.from_dict(layout), *(arrays[f"{person}.{name}"] for name in _ARRAYS)
+                )
+                for person, layout in header["layouts"].items()
+            }
+            width, height = header["size"]
+            return cls(tracks, header["duration"], (width, height), header["warning"])

@@ -1,0 +1,82 @@
+"""Files that are written whole or not at all, and the cache of checked downloads."""
+
+import hashlib
+import os
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock
+from platformdirs import user_cache_path
+
+from pose.errors import InputError
+
+
+def require_file(path: Path) -> None:
+    """Refuse a path that is missing, unreadable or empty."""
+    try:
+        with path.open("rb") as file:
+            if not file.read(1):
+                raise InputError(f"{path}: the file is empty")
+    except OSError as error:
+        raise InputError(f"{path}: {str(error.strerror).lower()}") from error
+
+
+@contextmanager
+def atomic_path(target: Path) -> Iterator[Path]:
+    """Yield a hidden path beside `target`, which replaces `target` if the block succeeds."""
+    partial = target.with_name(f".{uuid.uuid4().hex}.part{target.suffix}")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        yield partial
+        with partial.open("rb+") as file:
+            os.fsync(file.fileno())
+        partial.replace(target)
+    except OSError as error:
+        raise InputError(f"{target}: cannot be written: {error.strerror or error}") from error
+    finally:
+        if partial.exists():
+            partial.unlink()
+
+
+def cache_folder() -> Path:
+    """The folder named by `STGCN_CACHE`, or else the user's cache."""
+    return Path(os.environ.get("STGCN_CACHE") or user_cache_path("stgcn", appauthor=False))
+
+
+def sha256(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def cached_files(hashes: dict[str, str], fetch: Callable[[], dict[str, bytes]]) -> dict[str, bytes]:
+    """Contents of the cached files that `hashes` names, calling `fetch` if any is absent or damaged.
+
+    A complete cache is only read, so it may be read-only. Concurrent first runs fetch once.
+    """
+    folder = cache_folder()
+
+    def intact(files: dict[str, bytes]) -> bool:
+        return {name: sha256(content) for name, content in files.items()} == hashes
+
+    def stored() -> dict[str, bytes]:
+        return {name: (folder / name).read_bytes() for name in hashes if (folder / name).is_file()}
+
+    if intact(files := stored()):
+        return files
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder / "download.lock"):
+            if intact(files := stored()):
+                return files
+            if not intact(files := fetch()):
+                raise InputError(f"the download of {', '.join(hashes)} has the wrong SHA-256")
+            for name, content in files.items():
+                with atomic_path(folder / name) as partial:
+                    partial.write_bytes(content)
+    except OSError as error:
+        raise InputError(
+            f"{folder}: the cache cannot be written ({error.strerror}); "
+            "set STGCN_CACHE to another folder"
+        ) from error
+    return files

@@ -1,0 +1,140 @@
+"""Gives the poses of successive frames their identities, by motion and by colour of clothes."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pose.landmarker import Pose
+from pose.layouts import MEDIAPIPE_33
+from pose.video import Image
+
+MEMORY_SECONDS = 3.0  # someone unseen for longer comes back under a new id
+
+_PHANTOM_ODDS = 25  # figures seen in furniture have a presence of about 0.96, people of 0.999
+_ENOUGH_EVIDENCE = 1.2
+_TORSO = MEDIAPIPE_33.indices("*_shoulder *_hip")
+_ANCHOR = MEDIAPIPE_33.indices("nose *_shoulder *_hip")
+_THIGHS = MEDIAPIPE_33.indices("*_hip *_knee")
+_ALONG, _ACROSS = (a.ravel() for a in np.meshgrid(np.linspace(0.15, 0.85, 5), [0.2, 0.5, 0.8]))
+_CHEST_POINTS = np.stack(
+    [
+        (1 - _ALONG) * _ACROSS,
+        (1 - _ALONG) * (1 - _ACROSS),
+        _ALONG * _ACROSS,
+        _ALONG * (1 - _ACROSS),
+    ],
+    axis=1,
+)
+_THIGH_POINTS = np.array(
+    [row for s in (0.2, 0.4, 0.6) for row in ((1 - s, 0, s, 0), (0, 1 - s, 0, s))]
+)
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """One person in one frame."""
+
+    pose: Pose
+    colours: NDArray[np.float32]  # (2, 3) RGB of chest and thighs, 0 to 1; NaN out of the picture
+
+    @classmethod
+    def in_image(cls, image: Image, pose: Pose) -> Self:
+        joints = pose.joints
+        colours = np.full((2, 3), np.nan, np.float32)
+        for part, points in enumerate(
+            (_CHEST_POINTS @ joints[_TORSO], _THIGH_POINTS @ joints[_THIGHS])
+        ):
+            x, y = points[((points >= 0) & (points < image.shape[1::-1])).all(1)].astype(int).T
+            if len(x) > 2:
+                colours[part] = np.median(image[y, x], axis=0) / 255
+        return cls(pose, colours)
+
+    @property
+    def place(self) -> NDArray[np.float32]:
+        return np.asarray(self.pose.joints[_ANCHOR].mean(0))
+
+    @property
+    def size(self) -> float:
+        """About the person's height in pixels, whatever the posture."""
+        return 1.6 * self.pose.region.radius
+
+
+@dataclass
+class _Identity:
+    last: Sighting
+    time: float
+    velocity: NDArray[np.float32]  # pixels a second
+    colours: NDArray[np.float32]
+    evidence: float = 0.0  # log-odds of presence above a phantom's, summed over seconds
+
+    def mismatch(self, sighting: Sighting, time: float) -> float:
+        """Below 1 where `sighting` could be this person."""
+        gap, size = time - self.time, max(self.last.size, sighting.size)
+        expected = self.last.place + self.velocity * min(gap, 1.0)
+        reach = min(0.5 + 0.6 * gap, 1.0) * size
+        distance = math.hypot(*(sighting.place - expected)) / reach
+        growth = abs(math.log(sighting.size / self.last.size)) / math.log(4)
+        unlike = np.abs(sighting.colours - self.colours).max(1)
+        unlike = unlike[np.isfinite(unlike)]
+        # From one frame to the next, place is proof enough; after a gap, clothes must agree too.
+        clothes = (unlike.mean() if len(unlike) else 0.1) / (0.7 if gap < 0.25 else 0.35)
+        return math.hypot(distance, growth, clothes)
+
+    def update(self, sighting: Sighting, time: float) -> None:
+        gap = time - self.time
+        share = min(1.0, gap / 0.3)
+        self.velocity += share * ((sighting.place - self.last.place) / gap - self.velocity)
+        blended = self.colours + min(1.0, gap) * (sighting.colours - self.colours)
+        self.colours = np.where(np.isnan(blended), np.fmax(self.colours, sighting.colours), blended)
+        odds = sighting.pose.presence / max(1 - sighting.pose.presence, 1e-4)
+        self.evidence += math.log(odds / _PHANTOM_ODDS) * min(gap, 0.2)
+        self.last, self.time = sighting, time
+
+
+class Tracker:
+    """Ids count up from 1 and are never reused.
+
+    Attributes:
+        confirmed: the ids that have been seen long and clearly enough to be people.
+    """
+
+    def __init__(self) -> None:
+        self.confirmed: set[int] = set()
+        self._identities: dict[int, _Identity] = {}
+        self._count = 0
+
+    def forget(self) -> None:
+        """Start a new shot, in which nobody is taken for someone from the last."""
+        self._identities = {}
+
+    def identify(self, sightings: list[Sighting], time: float) -> dict[int, Sighting]:
+        known = {i: p for i, p in self._identities.items() if time - p.time <= MEMORY_SECONDS}
+        ids = list(known)
+        costs = np.array([[known[i].mismatch(s, time) for i in ids] for s in sightings])
+        matches = _assign(costs.reshape(len(sightings), len(ids)))
+        named = {}
+        for row, sighting in enumerate(sightings):
+            if row in matches:
+                person = ids[matches[row]]
+                known[person].update(sighting, time)
+                if known[person].evidence > _ENOUGH_EVIDENCE:
+                    self.confirmed.add(person)
+            else:
+                person = self._count = self._count + 1
+                known[person] = _Identity(sighting, time, np.zeros(2, np.float32), sighting.colours)
+            named[person] = sighting
+        self._identities = known
+        return named
+
+
+def _assign(costs: NDArray[np.float64]) -> dict[int, int]:
+    """The cheapest pairing of rows with columns, among pairs that cost less than 1."""
+    rows, columns = np.nonzero(costs < 1)
+    if len(set(rows)) < len(rows) or len(set(columns)) < len(columns):
+        from scipy.optimize import linear_sum_assignment  # slow to import, and seldom needed
+
+        rows, columns = linear_sum_assignment(costs.clip(max=1))
+    return {int(r): int(c) for r, c in zip(rows, columns, strict=True) if costs[r, c] < 1}

@@ -1,0 +1,191 @@
+"""Reading upright RGB frames from video files, and writing H.264."""
+
+import math
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+from typing import Self
+
+import cv2  # isort: skip  # before av: in the other order cv2.imshow hangs on Linux
+import av
+import numpy as np
+from av.video.reformatter import VideoReformatter
+from numpy.typing import NDArray
+
+from pose.errors import InputError
+from pose.storage import atomic_path, require_file
+
+Image = NDArray[np.uint8]  # (height, width, 3) RGB
+
+MAX_PIXELS = 8192 * 8192
+
+# Containers that hold their own video. FFmpeg would also play text, stills and playlists.
+_CONTAINERS = (
+    "mov,matroska,avi,gif,apng,mpegts,mpeg,mpegvideo,m4v,flv,asf,ogg,h264,hevc,mxf,ivf,dv,rm,nut,"
+    "yuv4mpegpipe"
+)
+_QUARTER_TURNS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
+
+
+@dataclass(frozen=True)
+class Frame:
+    time: float  # seconds from the first frame
+    image: Image
+
+
+class VideoReader:
+    """One pass over a video file. Use as a context manager.
+
+    Attributes:
+        stated_duration: seconds according to the header, or None.
+        duration: seconds read so far.
+        size: upright width and height in square pixels, known from the first frame on.
+        warning: set at the end if the file is cut short or damaged.
+    """
+
+    def __init__(self, path: Path) -> None:
+        require_file(path)
+        self.path = path
+        self.duration = 0.0
+        self.size = (0, 0)
+        self.warning: str | None = None
+        self._damaged = False
+        try:
+            self._container = av.open(
+                f"file:{path}",
+                container_options={"format_whitelist": _CONTAINERS},
+                metadata_errors="replace",
+            )
+        except av.FFmpegError as error:
+            raise InputError(f"{path}: not a video, or damaged ({error.strerror})") from error
+        try:
+            self._stream = self._choose_stream()
+        except InputError:
+            self._container.close()
+            raise
+        stream = self._stream
+        self.frame_rate = stream.average_rate or stream.guessed_rate or Fraction(25)
+        self.stated_duration: float | None = None
+        if stream.duration and stream.time_base:
+            self.stated_duration = float(stream.duration * stream.time_base)
+        elif self._container.duration and len(self._container.streams) == 1:
+            self.stated_duration = self._container.duration / av.time_base
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._container.close()
+
+    def frames(self, rate: float | None = None, max_side: int | None = None) -> Iterator[Frame]:
+        """The first frame of each 1/`rate` seconds, or every frame, shrunk to fit `max_side`."""
+        converter, last_slot = VideoReformatter(), -1
+        for time, frame in self._decode(rate):
+            if rate is not None:
+                if (slot := _slot(time, rate)) == last_slot:
+                    continue
+                last_slot = slot
+            yield Frame(time, self._upright(frame, converter, max_side))
+        if not self.duration:
+            raise InputError(f"{self.path}: no frame of the video can be decoded")
+        if self.stated_duration and self.duration < self.stated_duration - 1:
+            self.warning = (
+                f"the video stops at {self.duration:.1f} s of {self.stated_duration:.1f} s"
+            )
+        elif self._damaged:
+            self.warning = f"part of the video is damaged; read up to {self.duration:.1f} s"
+
+    def _choose_stream(self) -> av.VideoStream:
+        for stream in self._container.streams.video:
+            if stream.disposition & av.stream.Disposition.attached_pic:
+                continue
+            if stream.codec_context is None:
+                raise InputError(f"{self.path}: its video codec is not supported")
+            if stream.width * stream.height > MAX_PIXELS:
+                raise InputError(
+                    f"{self.path}: frames of {stream.width}x{stream.height} are past the limit "
+                    "of 8192x8192 pixels"
+                )
+            stream.codec_context.options = {"max_pixels": str(MAX_PIXELS)}
+            return stream
+        raise InputError(f"{self.path}: the file holds no video")
+
+    def _decode(self, rate: float | None) -> Iterator[tuple[float, av.VideoFrame]]:
+        """Frames with increasing times from 0, less those that `rate` makes needless to decode."""
+        step = 1 / float(self.frame_rate)
+        origin: float | None = None
+        time = -step
+        recent: deque[float] = deque(maxlen=16)
+        for packet in self._packets():
+            if origin is not None and packet.pts is not None and packet.time_base:
+                due = float(packet.pts * packet.time_base) - origin
+                needless = rate is not None and any(
+                    other < due and _slot(other, rate) == _slot(due, rate) for other in recent
+                )
+                self._stream.codec_context.skip_frame = "NONREF" if needless else "DEFAULT"
+                recent.append(due)
+            try:
+                frames = self._stream.decode(packet)
+            except av.FFmpegError:
+                self._damaged = True
+                continue
+            for frame in frames:
+                stamp = None if frame.pts is None else frame.time
+                if stamp is not None and (origin is None or stamp - origin < time - 1):
+                    origin = stamp - (time + step)  # the start, or a clock that was set back
+                stated = -math.inf if stamp is None or origin is None else stamp - origin
+                time = stated if stated > time else time + step
+                self.duration = time + step
+                yield time, frame
+        self.duration = max([self.duration, *(due + step for due in recent if due < time + 1)])
+
+    def _packets(self) -> Iterator["av.Packet[av.VideoStream]"]:
+        try:
+            yield from self._container.demux(self._stream)
+        except av.FFmpegError:
+            self._damaged = True
+
+    def _upright(
+        self, frame: av.VideoFrame, converter: VideoReformatter, max_side: int | None
+    ) -> Image:
+        turns = round(frame.rotation / 90) % 4
+        order = -1 if turns % 2 else 1
+        if self.size == (0, 0):  # later frames of another size are scaled to this one
+            width = round(frame.width * float(self._stream.sample_aspect_ratio or 1))
+            self.size = (width, frame.height)[::order]
+        shrink = min(1, (max_side or math.inf) / max(self.size))
+        width, height = (max(1, round(side * shrink)) for side in self.size[::order])
+        image = converter.reformat(frame, width, height, "rgb24", threads=1).to_ndarray()
+        upright = cv2.rotate(image, _QUARTER_TURNS[turns]) if turns else image
+        return np.ascontiguousarray(upright, np.uint8)
+
+
+def _slot(time: float, rate: float) -> int:
+    return math.floor((time + 0.002) * rate)  # containers round times to the millisecond
+
+
+@contextmanager
+def video_writer(path: Path, frame_rate: Fraction | int) -> Iterator[Callable[[Frame], None]]:
+    """Yield a function that appends a frame, at its own time, to an MP4 that browsers play."""
+    clock = Fraction(1, 90_000)
+    with ExitStack() as stack:
+        file = stack.enter_context(atomic_path(path))
+        container = stack.enter_context(
+            av.open(f"file:{file}", "w", "mp4", options={"movflags": "+faststart"})
+        )
+        stream = container.add_stream("libx264", frame_rate, {"preset": "veryfast", "crf": "21"})
+        stream.pix_fmt = "yuv420p"
+        stream.codec_context.time_base = clock
+
+        def write(frame: Frame) -> None:
+            if not stream.codec_context.is_open:  # 4:2:0 needs even sides
+                stream.height, stream.width = (side + side % 2 for side in frame.image.shape[:2])
+            picture = av.VideoFrame.from_ndarray(frame.image, "rgb24")
+            picture.pts, picture.time_base = round(frame.time / clock), clock
+            container.mux(stream.encode(picture))
+
+        yield write
+        container.mux(stream.encode())
