@@ -82,7 +82,7 @@ class PoseExtractor:
                 if progress:
                     progress(stretch.frames[-1].time, video.stated_duration)
                 stretch.frames.clear()
-        tracks = [_as_sequence(seen[person]) for person in sorted(tracker.confirmed)]
+        tracks = [_as_sequence(seen[person], video.size) for person in sorted(tracker.confirmed)]
         return Recording(dict(enumerate(tracks, 1)), video.duration, video.size, video.warning)
 
     def _followed(self, frames: Iterable[Frame]) -> Iterator[_Stretch]:
@@ -129,8 +129,7 @@ def _stretches(frames: Iterable[Frame]) -> Iterator[_Stretch]:
     yield stretch
 
 
-def _as_sequence(samples: list[tuple[float, NDArray[np.float32]]]) -> PoseSequence:
+def _as_sequence(samples: list[tuple[float, NDArray[np.float32]]], size: tuple[int, int]) -> PoseSequence:
     """From times and (33, 3) rows of x, y and confidence."""
-    values = np.array([[joints for _, joints in samples]], np.float32)
-    times = np.array([time for time, _ in samples])
-    return PoseSequence(MEDIAPIPE_33, values[..., :2], values[..., 2], times)
+    times, joints = zip(*samples, strict=True)
+    return PoseSequence.from_joints(MEDIAPIPE_33, np.array([joints]), np.array(times), size)

@@ -21,6 +21,7 @@ class Layout:
     joints: tuple[str, ...]
     bones: tuple[tuple[int, int], ...]
     centre: int
+    rest: tuple[tuple[float, float], ...] | None = None  # for joints with unfamiliar names
 
     def __post_init__(self) -> None:
         count = len(self.joints)
@@ -46,7 +47,8 @@ class Layout:
     def from_dict(cls, fields: Mapping[str, Any]) -> Self:
         """The inverse of `dataclasses.asdict`, after a trip through JSON."""
         bones = tuple((a, b) for a, b in fields["bones"])
-        return cls(fields["name"], tuple(fields["joints"]), bones, fields["centre"])
+        rest = fields["rest"] and tuple((x, y) for x, y in fields["rest"])
+        return cls(fields["name"], tuple(fields["joints"]), bones, fields["centre"], rest)
 
     def indices(self, names: str) -> list[int]:
         """Places of the space-separated joints; `*_hip` gives both hips."""
@@ -73,6 +75,8 @@ class Layout:
 
     def rest_pose(self) -> NDArray[np.float32]:
         """(V, 2) metres from the pelvis, y down: an adult who faces the camera, arms hanging."""
+        if self.rest:
+            return np.array(self.rest, np.float32)
         parts = [name.removeprefix("left_").removeprefix("right_") for name in self.joints]
         if unknown := sorted(set(parts) - _REST_POSE.keys()):
             raise InputError(f"layout {self.name}: no rest position for {', '.join(unknown)}")
@@ -84,15 +88,24 @@ class Layout:
         """(V, V_source) weights that make this layout's joints from those of `source`."""
         weights = np.zeros((len(self.joints), len(source.joints)), np.float32)
         for row, name in zip(weights, self.joints, strict=True):
-            for recipe in (name, *_STAND_INS.get(name, ())):
-                if set(parts := _both_sides(recipe)) <= set(source.joints):
-                    row[source.indices(recipe)] = 1 / len(parts)
+            for parts in ([name], *map(_both_sides, _STAND_INS.get(name, ()))):
+                if set(parts) <= set(source.joints):
+                    row[[source.joints.index(part) for part in parts]] = 1 / len(parts)
                     break
         if missing := [n for n, row in zip(self.joints, weights, strict=True) if not row.any()]:
             raise InputError(
                 f"layout {self.name} needs joints that {source.name} lacks: {', '.join(missing)}"
             )
         return weights
+
+    def convert(self, joints: NDArray[np.float32], source: "Layout") -> NDArray[np.float32]:
+        """(..., V_source, C + 1) to (..., V, C + 1). A joint is as sure as its least sure part."""
+        if source.joints == self.joints:
+            return joints
+        weights = self.weights_from(source)
+        converted = weights @ joints
+        converted[..., -1] = np.stack([joints[..., row > 0, -1].min(-1) for row in weights], -1)
+        return converted
 
 
 def _both_sides(words: str) -> list[str]:
@@ -123,6 +136,8 @@ _STAND_INS: dict[str, tuple[str, ...]] = {
             "hand": ["index", "wrist"],
             "ankle": ["foot"],
             "foot": ["big_toe", "ankle"],
+            "big_toe": ["foot"],
+            "small_toe": ["foot"],
         }.items()
     },
 }
@@ -161,4 +176,59 @@ BODY_15 = Layout.from_chains(  # what every 2D estimator and depth camera can su
     centre="neck",
 )
 
-LAYOUTS = {layout.name: layout for layout in (MEDIAPIPE_33, COCO_17, BODY_15)}
+_ARMS = "left_shoulder left_elbow left_wrist left_hand right_shoulder right_elbow right_wrist right_hand"
+_LEGS = "left_hip left_knee left_ankle left_foot right_hip right_knee right_ankle right_foot"
+_KINECT_BONES = (
+    "head-neck-spine-pelvis-*_hip-*_knee-*_ankle-*_foot neck-*_shoulder-*_elbow-*_wrist-*_hand"
+)
+KINECT_20 = Layout.from_chains(
+    "kinect20", f"pelvis spine neck head {_ARMS} {_LEGS}", _KINECT_BONES, centre="neck"
+)
+NTU_25 = Layout.from_chains(
+    "ntu25",
+    f"pelvis spine throat head {_ARMS} {_LEGS} neck left_hand_tip left_thumb right_hand_tip "
+    "right_thumb",
+    "head-throat-neck-spine-pelvis-*_hip-*_knee-*_ankle-*_foot "
+    "neck-*_shoulder-*_elbow-*_wrist-*_hand-*_thumb-*_hand_tip",
+    centre="neck",
+)
+SBU_15 = Layout.from_chains(
+    "sbu15",
+    "head neck spine left_shoulder left_elbow left_hand right_shoulder right_elbow right_hand "
+    "left_hip left_knee left_foot right_hip right_knee right_foot",
+    "head-neck-spine-*_hip-*_knee-*_foot neck-*_shoulder-*_elbow-*_hand",
+    centre="neck",
+)
+PENN_13 = Layout.from_chains(
+    "penn13",
+    "head right_shoulder left_shoulder right_elbow left_elbow right_wrist left_wrist right_hip "
+    "left_hip right_knee left_knee right_ankle left_ankle",
+    "head-*_shoulder-*_elbow-*_wrist *_shoulder-*_hip-*_knee-*_ankle",
+    centre="head",
+)
+_OPENPOSE_TOP = "nose neck right_shoulder right_elbow right_wrist left_shoulder left_elbow left_wrist"
+_OPENPOSE_REST = (
+    "right_hip right_knee right_ankle left_hip left_knee left_ankle right_eye left_eye right_ear "
+    "left_ear"
+)
+_OPENPOSE_BONES = "neck-nose-*_eye-*_ear neck-*_shoulder-*_elbow-*_wrist *_hip-*_knee-*_ankle"
+OPENPOSE_18 = Layout.from_chains(
+    "openpose18",
+    f"{_OPENPOSE_TOP} {_OPENPOSE_REST}",
+    f"{_OPENPOSE_BONES} *_shoulder-*_hip",
+    centre="neck",
+)
+BODY_25 = Layout.from_chains(
+    "body25",
+    f"{_OPENPOSE_TOP} pelvis {_OPENPOSE_REST} left_big_toe left_small_toe left_heel right_big_toe "
+    "right_small_toe right_heel",
+    f"{_OPENPOSE_BONES} neck-pelvis-*_hip *_heel-*_ankle-*_big_toe-*_small_toe",
+    centre="neck",
+)
+
+LAYOUTS = {
+    layout.name: layout
+    for layout in (
+        BODY_15, BODY_25, COCO_17, KINECT_20, MEDIAPIPE_33, NTU_25, OPENPOSE_18, PENN_13, SBU_15,
+    )
+}  # fmt: skip

@@ -4,12 +4,18 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Self
 
+import numpy as np
+
 from pose.container import FileFormat
 from pose.errors import InputError
 from pose.layouts import Layout
 from pose.sequence import PoseSequence
 
 POSE_SUFFIX = ".pose"
+VIDEO_SUFFIXES = frozenset(
+    f".{suffix}"
+    for suffix in "3gp asf avi dv flv gif m2ts m4v mkv mov mp4 mpeg mpg mts mxf ogv ts webm wmv y4m".split()
+)
 MAX_SECONDS = 7 * 24 * 3600
 
 _FORMAT = FileFormat("pose file", version=1)
@@ -38,6 +44,10 @@ class Recording:
             if not len(track) or track.times[0] < 0 or track.times[-1] > self.duration:
                 raise InputError(f"person {person} has no frames, or frames outside the video")
 
+    def main_person(self) -> int | None:
+        """The id of whoever is most in view, by size and time."""
+        return max(self.tracks, key=lambda person: prominence(self.tracks[person]), default=None)
+
     def save(self, path: Path) -> None:
         header = {
             "duration": self.duration,
@@ -55,11 +65,19 @@ class Recording:
     @classmethod
     def load(cls, path: Path) -> Self:
         with _FORMAT.read(path) as (header, arrays):
-            tracks = {
-                int(person): PoseSequence(
-                    Layout.from_dict(layout), *(arrays[f"{person}.{name}"] for name in _ARRAYS)
-                )
-                for person, layout in header["layouts"].items()
-            }
             width, height = header["size"]
+            tracks = {}
+            for person, layout in header["layouts"].items():
+                positions, confidence, times = (arrays[f"{person}.{name}"] for name in _ARRAYS)
+                tracks[int(person)] = PoseSequence(
+                    Layout.from_dict(layout), positions, confidence, times, (width, height)
+                )
             return cls(tracks, header["duration"], (width, height), header["warning"])
+
+
+def prominence(track: PoseSequence) -> float:
+    """The extent of the seen joints, summed over frames."""
+    seen = track.confidence[..., None] > 0
+    high = np.max(track.positions, 2, where=seen, initial=-np.inf)
+    low = np.min(track.positions, 2, where=seen, initial=np.inf)
+    return float((high - low).max(-1).clip(0).sum())

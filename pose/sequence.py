@@ -1,7 +1,7 @@
 """The one type for joints over time."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,12 +20,14 @@ class PoseSequence:
         positions: (M, T, V, C) with C = 2 or 3, one unit on all axes; x right, y down, z away.
         confidence: (M, T, V) from 0 to 1. The position of a joint with 0 means nothing.
         times: (T,) seconds, increasing.
+        picture: width and height of the picture, in the unit of `positions`, where it is known.
     """
 
     layout: Layout
     positions: NDArray[np.float32]
     confidence: NDArray[np.float32]
     times: NDArray[np.float64]
+    picture: tuple[float, float] | None = None
 
     def __post_init__(self) -> None:
         shape = self.positions.shape
@@ -53,15 +55,27 @@ class PoseSequence:
             times=self.times[frames],
         )
 
+    @classmethod
+    def from_joints(
+        cls,
+        layout: Layout,
+        joints: NDArray[Any],
+        times: NDArray[np.float64],
+        picture: tuple[float, float] | None = None,
+    ) -> Self:
+        """From (M, T, V, C + 1) with confidence last. A joint with a NaN in it counts as unseen."""
+        with np.errstate(over="ignore"):
+            joints = np.asarray(joints, np.float32)
+        joints = np.where(np.isfinite(joints).all(-1, keepdims=True), joints, np.float32(0))
+        return cls(layout, joints[..., :-1], joints[..., -1].clip(0, 1), times, picture)
+
     def to_layout(self, layout: Layout) -> Self:
-        """Convert by joint name. A derived joint is as sure as the least sure of its parts."""
-        if layout == self.layout:
-            return self
-        weights = layout.weights_from(self.layout)
-        confidence = np.stack([self.confidence[..., row > 0].min(-1) for row in weights], -1)
-        return replace(
-            self, layout=layout, positions=weights @ self.positions, confidence=confidence
-        )
+        joints = layout.convert(self.stacked(), self.layout)
+        return self.from_joints(layout, joints, self.times, self.picture)
+
+    def stacked(self) -> NDArray[np.float32]:
+        """(M, T, V, C + 1) with confidence last."""
+        return np.concatenate([self.positions, self.confidence[..., None]], -1)
 
     def at(self, times: NDArray[np.float64]) -> Self:
         """Interpolate linearly. In a long gap, or beyond the ends, confidence is 0."""

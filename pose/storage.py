@@ -80,3 +80,30 @@ def cached_files(hashes: dict[str, str], fetch: Callable[[], dict[str, bytes]]) 
             "set STGCN_CACHE to another folder"
         ) from error
     return files
+
+
+def visible_files(folder: Path) -> list[Path]:
+    """All files below `folder`, sorted, less hidden ones and what operating systems leave there."""
+    files = []
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        here = Path(parent)
+        folders[:] = [
+            name
+            for name in folders
+            if _is_visible(name) and not here.resolve().is_relative_to((here / name).resolve())
+        ]
+        files += [here / name for name in names if _is_visible(name)]
+    return sorted(files)
+
+
+def _is_visible(name: str) -> bool:
+    return not name.startswith(".") and name.lower() not in ("thumbs.db", "desktop.ini", "__macosx")
+
+
+def file_stamp(path: Path) -> tuple[str, int, int, int]:
+    """What changes when the file does."""
+    try:
+        status = path.stat()
+    except OSError as error:
+        raise InputError(f"{path}: {str(error.strerror).lower()}") from error
+    return str(path.absolute()), status.st_size, status.st_mtime_ns, status.st_ctime_ns

@@ -1,0 +1,1 @@
+"""Graph convolution on any graph, and the karate and Cora baselines."""

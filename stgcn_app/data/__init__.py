@@ -1,0 +1,1 @@
+"""Data set readers, sampling, features and augmentation."""

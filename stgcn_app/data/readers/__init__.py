@@ -1,0 +1,36 @@
+"""One reader for each format. Each returns a `Source` if it recognises the listing."""
+
+from pathlib import Path
+
+from pose import InputError, Layout
+from pose.storage import visible_files
+from stgcn_app.data.clips import Extract, Listing, Source
+from stgcn_app.data.readers import arrays, benchmarks, footage, kinetics, ntu, pyskl
+
+_READERS = (
+    ntu.recognise,
+    benchmarks.penn_action,
+    benchmarks.nw_ucla,
+    benchmarks.utd_mhad,
+    benchmarks.msr_action3d,
+    benchmarks.sbu,
+    arrays.stgcn_arrays,
+    arrays.ctrgcn_archive,
+    pyskl.recognise,
+    kinetics.recognise,
+    footage.label_table,
+    footage.class_folders,
+)
+
+
+def recognise(path: Path, layout: Layout | None = None, extract: Extract | None = None) -> Source:
+    if not path.exists():
+        raise InputError(f"{path}: no such file or directory")
+    listing = Listing(path, visible_files(path) if path.is_dir() else [path], layout, extract)
+    for reader in _READERS:
+        if source := reader(listing):
+            return source
+    raise InputError(
+        f"{path}: not a data set in a known format. For your own, make one subfolder for each "
+        "class, with videos or pose files in it"
+    )

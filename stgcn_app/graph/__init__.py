@@ -1,0 +1,1 @@
+"""The spatio-temporal graph of a skeleton."""

@@ -1,0 +1,81 @@
+"""The checkpoint: one safetensors file that describes itself. Reading it needs no torch."""
+
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+
+from pose import InputError
+from pose.container import Arrays, FileFormat
+from stgcn_app.models.spec import ModelSpec
+
+if TYPE_CHECKING:
+    from stgcn_app.models.network import Network
+
+SHIPPED = ("default", "asgcn")
+
+_FORMAT = FileFormat("checkpoint", version=1)
+_CLIPS = "trained_on"
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """
+    Attributes:
+        weights: the network's state, each block's adjacency included.
+        trained_on: 64-bit hashes of the clips that it learnt from.
+    """
+
+    spec: ModelSpec
+    weights: Arrays
+    trained_on: frozenset[int] = frozenset()
+
+    @classmethod
+    def of(cls, spec: ModelSpec, network: "Network", trained_on: Iterable[int] = ()) -> Self:
+        weights = {name: value.cpu().numpy().copy() for name, value in network.state_dict().items()}
+        return cls(spec, weights, frozenset(trained_on))
+
+    @classmethod
+    def load(cls, model: str | Path = "default") -> Self:
+        """Read a shipped model by its name, or a file, or the model in a training run's folder."""
+        path = Path(model)
+        if model in SHIPPED:
+            path = _shipped_folder() / f"{model}.safetensors"
+        elif path.is_dir():
+            path /= "model.safetensors"
+        with _FORMAT.read(path) as (header, weights):
+            trained_on = frozenset(weights.pop(_CLIPS).tolist())
+            if not all(np.isfinite(array).all() for array in weights.values()):
+                raise InputError("some of its weights are not finite numbers")
+            return cls(ModelSpec.from_dict(header), weights, trained_on)
+
+    def save(self, path: Path) -> None:
+        hashes = np.array(sorted(self.trained_on), np.int64)
+        _FORMAT.write(path, asdict(self.spec), self.weights | {_CLIPS: hashes})
+
+    def network(self) -> "Network":
+        """The network on the CPU, in evaluation mode."""
+        import torch
+
+        from stgcn_app.models.network import Network
+
+        state = {name: torch.from_numpy(array.copy()) for name, array in self.weights.items()}
+        architecture = self.spec.architecture
+        try:
+            # Sizes are checked against real arrays before any memory is set aside for them.
+            stored = [state[f"blocks.{i}.temporal.2.weight"] for i in range(len(architecture.widths))]
+            if [w.shape[1:3] for w in stored] != [(w, architecture.kernel) for w in architecture.widths]:
+                raise KeyError("widths")
+            network = Network(self.spec, state["blocks.0.adjacency"].float())
+            network.load_state_dict(state)
+        except (KeyError, RuntimeError) as error:
+            raise InputError("the checkpoint's weights do not fit its architecture") from error
+        return network.eval()
+
+
+def _shipped_folder() -> Path:
+    package = Path(__file__).parent.parent
+    in_checkout = package.parent / "checkpoints"
+    return in_checkout if (package.parent / "pyproject.toml").exists() else package / "checkpoints"

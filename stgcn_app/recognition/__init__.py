@@ -1,0 +1,1 @@
+"""From tracks of joints to who did what, and when."""

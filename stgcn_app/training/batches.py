@@ -1,0 +1,141 @@
+"""Splits and batches of a clip store."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+from pytorch_lightning import LightningDataModule
+from torch import Tensor
+from torch.nn import functional
+from torch.utils.data import DataLoader, Dataset
+
+from pose.parallel import usable_cores
+from stgcn_app.data.augmentation import Augmentation, mirrorable_classes
+from stgcn_app.data.features import Features
+from stgcn_app.data.sampling import Sampler
+from stgcn_app.data.store import ClipStore, Indices
+from stgcn_app.models.spec import ModelSpec
+from stgcn_app.training.module import Batch
+from stgcn_app.training.schedule import Schedule, Stage
+
+_VALIDATION_SHARE = 0.15
+_MIN_STEPS = 8  # an epoch of a tiny data set goes through it several times
+
+
+def hold_out(store: ClipStore, clips: Indices, seed: int) -> Indices:
+    """About 15% of `clips`, in whole groups, such that every class keeps clips to learn from.
+
+    If no group can be spared, as with one person's takes, single clips are.
+    """
+    labels = np.array([store.classes.index(store.entries[clip].label) for clip in clips])
+    for by_group in (True, False):
+        groups = defaultdict(list)
+        for place, clip in enumerate(clips):
+            entry = store.entries[clip]
+            groups[(by_group and entry.group) or entry.digest].append(place)
+        totals = np.bincount(labels, minlength=len(store.classes))
+        taken, held = np.zeros_like(totals), []
+        members = list(groups.values())
+        for group in np.random.default_rng(seed).permutation(len(members)):
+            counts = np.bincount(labels[members[group]], minlength=len(totals))
+            within = counts > 0
+            wanted = (taken < _VALIDATION_SHARE * totals)[within].mean() >= 0.5
+            if wanted and (taken + counts <= totals / 2)[within].all():
+                taken += counts
+                held += members[group]
+        if held:
+            break
+    return clips[sorted(held)]
+
+
+class TrainingBatches(LightningDataModule):
+    """Each batch follows from the seed, the epoch and the step, whichever process makes it."""
+
+    def __init__(
+        self,
+        sampler: Sampler,
+        spec: ModelSpec,
+        clips: Indices,
+        validation: Indices,
+        schedule: Schedule,
+        batch_size: int,
+        seed: int,
+    ) -> None:
+        super().__init__()
+        self.sampler, self.spec, self.schedule = sampler, spec, schedule
+        self.clips, self.fitting = clips, np.setdiff1d(clips, validation)
+        self.batch_size, self.seed = batch_size, seed
+        numbers = {name: number for number, name in enumerate(spec.classes)}
+        self.labels = np.array([numbers.get(entry.label, -1) for entry in sampler.store.entries])
+        features = Features(spec.inputs)
+        self.augmentation = Augmentation(features, self._mirrorable(features))
+
+    def train_dataloader(self) -> DataLoader[tuple[Tensor, Tensor]]:
+        assert self.trainer
+        on_gpu = self.trainer.strategy.root_device.type == "cuda"
+        workers = min(8, usable_cores() // self.trainer.num_devices - 1) if on_gpu else 0
+        return DataLoader(
+            _Gatherer(self.sampler, self.labels, self.spec.architecture.future_frames),
+            batch_size=None,
+            sampler=_Steps(self),
+            num_workers=max(workers, 0),
+            persistent_workers=workers > 0,
+            pin_memory=on_gpu,
+            generator=torch.Generator(),  # so that starting a pass draws nothing from the global one
+        )
+
+    def on_after_batch_transfer(self, batch: tuple[Tensor, Tensor], dataloader_idx: int) -> Batch:
+        joints, labels = batch
+        allowed = functional.one_hot(labels, len(self.spec.classes)).bool()[:, None]
+        return Batch(self.augmentation.to(joints.device)(joints, labels), allowed)
+
+    def _mirrorable(self, features: Features) -> Tensor:
+        some = np.random.default_rng(0).permutation(self.fitting)[:1000]
+        owners, moments = self.sampler.fixed_moments(some)
+        first = np.unique(owners, return_index=True)[1]
+        joints = torch.from_numpy(self.sampler.gather(owners[first], moments[first]))
+        labels = torch.from_numpy(self.labels[owners[first]])
+        return mirrorable_classes(features, joints, labels, len(self.spec.classes))
+
+
+_Step = tuple[Indices, tuple[int, ...]]  # a batch's clips, and the seed of its sampling
+
+
+class _Steps:
+    """This process's share of each batch of an epoch. Lightning calls `set_epoch`."""
+
+    def __init__(self, data: TrainingBatches) -> None:
+        assert data.trainer
+        self.data, self.epoch = data, data.trainer.current_epoch
+        self.rank, self.processes = data.trainer.global_rank, data.trainer.world_size
+
+    def set_epoch(self, epoch: int) -> None:
+        self.epoch = epoch
+
+    def __len__(self) -> int:
+        return max(_MIN_STEPS, len(self.data.clips) // (self.data.batch_size * self.processes))
+
+    def __iter__(self) -> Iterator[_Step]:
+        data, epoch = self.data, self.epoch
+        pool = data.clips if data.schedule.stage(epoch) is Stage.REFIT else data.fitting
+        rng = np.random.default_rng([data.seed, epoch])
+        shape = (len(self), self.processes, data.batch_size)
+        if data.sampler.store.footage:  # people record more of some actions than of others
+            shares = 1 / np.bincount(data.labels[pool])[data.labels[pool]]
+            order = rng.choice(pool, shape, p=shares / shares.sum())
+        else:
+            order = np.resize(rng.permutation(pool), shape)
+        for step, clips in enumerate(order[:, self.rank]):
+            yield clips, (data.seed, epoch, step, self.rank)
+
+
+class _Gatherer(Dataset[tuple[Tensor, Tensor]]):
+    def __init__(self, sampler: Sampler, labels: Indices, future: int) -> None:
+        self.sampler, self.labels, self.future = sampler, labels, future
+
+    def __getitem__(self, step: _Step) -> tuple[Tensor, Tensor]:
+        clips, seed = step
+        moments = self.sampler.random_moments(clips, self.future, np.random.default_rng(seed))
+        joints = self.sampler.gather(clips, moments)
+        return torch.from_numpy(joints), torch.from_numpy(self.labels[clips])

@@ -1,0 +1,94 @@
+"""The Lightning module that trains every architecture."""
+
+from typing import Any, NamedTuple
+
+import torch
+from pytorch_lightning import LightningModule
+from torch import Tensor
+from torch.nn import functional
+
+from stgcn_app.data.features import Features, future_targets, masked_mean, presence
+from stgcn_app.models.links import LinkDecoder, prior_divergence
+from stgcn_app.models.network import Network, per_frame
+from stgcn_app.models.spec import ModelSpec
+from stgcn_app.training.schedule import Schedule, Stage
+
+_SMOOTHING = 0.1
+_FUTURE_WEIGHT = 0.3
+_PRIOR_WEIGHT = 0.01  # keeps the links sparse while the classifier tunes them
+_DECODER_VARIANCE = 5e-4
+_DECODER_FRAMES = 8
+
+
+class Batch(NamedTuple):
+    joints: Tensor  # (N, M, T + future frames, V, C + 1), confidence last
+    allowed: Tensor  # (N, T or 1, classes): the labels that count as right at each frame
+
+
+class ActionModule(LightningModule):
+    def __init__(self, spec: ModelSpec, network: Network, schedule: Schedule, seed: int) -> None:
+        super().__init__()
+        self.spec, self.network, self.schedule, self.seed = spec, network.train(), schedule, seed
+        self.features = Features(spec.inputs)
+        self.link_decoder = None
+        if schedule.link_epochs:
+            self.link_decoder = LinkDecoder(spec.inputs.dimensions, spec.architecture.link_width)
+
+    def configure_optimizers(self) -> torch.optim.Optimizer:
+        weights = [p for name, p in self.named_parameters() if p.ndim > 1 and "weight" in name]
+        others = [p for p in self.parameters() if all(p is not weight for weight in weights)]
+        groups = [{"params": weights, "weight_decay": self.schedule.weight_decay}, {"params": others}]
+        return torch.optim.AdamW(groups, betas=(0.9, 0.99), weight_decay=0, fused=True)
+
+    def on_train_epoch_start(self) -> None:
+        # Seeding each epoch makes a resumed run the same as an unbroken one.
+        torch.manual_seed(hash((self.seed, self.current_epoch, self.global_rank)))
+
+    def on_train_batch_start(self, batch: Any, batch_idx: int) -> None:
+        epoch = self.current_epoch + (batch_idx + 0.5) / self.trainer.num_training_batches
+        for group in self.trainer.optimizers[0].param_groups:
+            group["lr"] = self.schedule.rate(epoch)
+
+    def training_step(self, batch: Batch) -> Tensor:
+        if self.schedule.stage(self.current_epoch) is Stage.LINKS:
+            name, loss = "link_loss", self._link_loss(batch.joints)
+        else:
+            name, loss = "loss", self.loss(batch)
+        self.log(name, loss, on_step=False, on_epoch=True, batch_size=1, sync_dist=True)
+        return loss
+
+    def loss(self, batch: Batch) -> Tensor:
+        observed = batch.joints[:, :, : self.spec.inputs.frames]
+        encoded = self.network.encode(self._features(observed))
+        logits = self.network.classify(encoded, observed.shape[1]).float()
+        if self.spec.inputs.timed:
+            logits, present = per_frame(logits, observed.shape[2]), presence(observed)
+        else:
+            logits, present = logits.mean(1, keepdim=True), torch.ones_like(logits[:, :1, :1])
+        log_shares = logits.log_softmax(-1)
+        right = log_shares.masked_fill(~batch.allowed, -1e4).logsumexp(-1, keepdim=True)
+        losses = -(1 - _SMOOTHING) * right - _SMOOTHING * log_shares.mean(-1, keepdim=True)
+        loss = masked_mean(losses, present, (0, 1)).sum()
+        if encoded.link_logits is not None:
+            loss = loss + _PRIOR_WEIGHT * prior_divergence(encoded.link_logits.float())
+        if self.network.future_head:
+            last, future, known = future_targets(self.features, batch.joints)
+            errors = functional.smooth_l1_loss(
+                self.network.future_head(encoded, last).float(), future, reduction="none", beta=0.1
+            )
+            loss = loss + _FUTURE_WEIGHT * masked_mean(errors, known, (0, 1, 2)).mean()
+        return loss
+
+    def _link_loss(self, joints: Tensor) -> Tensor:
+        assert self.link_decoder
+        observed = joints[:, :, : self.spec.inputs.frames]
+        features = self._features(observed)
+        logits = self.network.link_logits(features).float()
+        step = max(1, observed.shape[2] // _DECODER_FRAMES)
+        poses = features[:, :, ::step, :, : self.spec.inputs.dimensions].flatten(0, 1)
+        errors = (self.link_decoder(poses, logits).float() - poses[:, 1:]) ** 2
+        return errors.sum((1, 3)).mean() / (2 * _DECODER_VARIANCE) + prior_divergence(logits)
+
+    def _features(self, joints: Tensor) -> Tensor:
+        with torch.autocast(self.device.type, enabled=False):
+            return self.features(joints)

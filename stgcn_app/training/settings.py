@@ -1,0 +1,39 @@
+"""What a user may choose about a run. Needs no torch."""
+
+from dataclasses import dataclass
+
+from stgcn_app.graph.inputs import Style
+from stgcn_app.graph.partitions import Partition
+from stgcn_app.models.spec import Importance
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Everything that decides the result. None leaves the choice to the recipe."""
+
+    arch: str | None = None
+    start_from: str | None = None
+    epochs: int | None = None
+    seed: int = 0
+    protocol: str | None = None
+    layout: str | None = None
+    partition: Partition | None = None
+    importance: Importance | None = None
+    features: Style | None = None
+    frames: int | None = None
+    dimensions: int | None = None
+    batch_size: int | None = None
+
+    def shapes_model(self) -> bool:
+        """Whether a model of its own is asked for, rather than an existing one."""
+        return any((self.arch, self.partition, self.importance, self.features, self.frames))
+
+
+@dataclass(frozen=True)
+class Hardware:
+    """Where to train. On a GPU, precision is mixed unless `full_precision` is set."""
+
+    device: str = "auto"
+    devices: int = 1
+    nodes: int = 1
+    full_precision: bool = False
