@@ -82,7 +82,8 @@ class PoseExtractor:
                 if progress:
                     progress(stretch.frames[-1].time, video.stated_duration)
                 stretch.frames.clear()
-        tracks = [_as_sequence(seen[person], video.size) for person in sorted(tracker.confirmed)]
+        tracker.finish(video.duration)
+        tracks = [as_sequence(seen[person], video.size) for person in sorted(tracker.confirmed)]
         return Recording(dict(enumerate(tracks, 1)), video.duration, video.size, video.warning)
 
     def _followed(self, frames: Iterable[Frame]) -> Iterator[_Stretch]:
@@ -94,7 +95,7 @@ class PoseExtractor:
             previous = stretch
 
     def _follow(self, stretch: _Stretch) -> _Stretch:
-        stretch.sightings = [self._sight(stretch.follower, frame) for frame in stretch.frames]
+        stretch.sightings = [self.sight(stretch.follower, frame) for frame in stretch.frames]
         return stretch
 
     def _mend_seam(self, previous: _Stretch, stretch: _Stretch) -> None:
@@ -103,11 +104,12 @@ class PoseExtractor:
         for index, frame in enumerate(stretch.frames):
             if len(stretch.sightings[index]) >= in_sight:
                 return
-            stretch.sightings[index] = self._sight(previous.follower, frame)
+            stretch.sightings[index] = self.sight(previous.follower, frame)
             in_sight = len(stretch.sightings[index])
         stretch.follower = previous.follower
 
-    def _sight(self, follower: Follower, frame: Frame) -> list[Sighting]:
+    def sight(self, follower: Follower, frame: Frame) -> list[Sighting]:
+        """Move `follower` on by one frame, in the calling thread."""
         try:
             landmarker = self._idle.pop()
         except IndexError:
@@ -129,7 +131,7 @@ def _stretches(frames: Iterable[Frame]) -> Iterator[_Stretch]:
     yield stretch
 
 
-def _as_sequence(samples: list[tuple[float, NDArray[np.float32]]], size: tuple[int, int]) -> PoseSequence:
+def as_sequence(samples: Iterable[tuple[float, NDArray[np.float32]]], size: tuple[int, int]) -> PoseSequence:
     """From times and (33, 3) rows of x, y and confidence."""
     times, joints = zip(*samples, strict=True)
     return PoseSequence.from_joints(MEDIAPIPE_33, np.array([joints]), np.array(times), size)

@@ -82,19 +82,22 @@ class Follower:
             if joints is None or any(_same_person(joints, other.joints) for other in people):
                 break
             pose = _settle(landmarker, frame.image, Region.around(joints))
-            if not pose or pose.presence < _TRUSTED or any(_repeats(pose, p) for p in people):
+            bar = _TRUSTED if people else _DOUBTED
+            if not pose or pose.presence < bar or any(_repeats(pose, p) for p in people):
                 break
             people.append(pose)
         return people[len(known) :]
 
 
 def _parts(width: int, height: int) -> list[tuple[int, int, int, int]]:
-    """Overlapping (left, top, right, bottom) views along the picture's longer side."""
-    side = max(width, height) // 2
-    starts = (0, side, side // 2)
-    if width >= height:
-        return [(start, 0, start + side + 1, height) for start in starts]
-    return [(0, start, width, start + side + 1) for start in starts]
+    """Overlapping (left, top, right, bottom) squares that cover the picture."""
+    side = math.ceil(0.57 * max(width, height))
+
+    def starts(length: int) -> list[int]:
+        spare = max(length - side, 0)
+        return [0, spare, spare // 2][: math.ceil(1 + 3 * spare / side)]
+
+    return [(x, y, x + side, y + side) for y in starts(height) for x in starts(width)]
 
 
 def _search(

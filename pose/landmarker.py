@@ -6,6 +6,7 @@ import re
 import sys
 import tempfile
 import threading
+import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -72,6 +73,8 @@ class Landmarker:
                 for bundle in (bundles.searching, bundles.aimed)
             )
             _detect(self._aimed, np.zeros((8, 8, 3), np.uint8))  # the first call logs too
+        for landmarker in (self._searching, self._aimed):
+            weakref.finalize(self, landmarker.close)  # their own clean-up fails at exit
 
     def search(self, image: Image) -> Points | None:
         """Rough (33, 2) joints of the clearest person in `image`."""

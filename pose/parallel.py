@@ -3,8 +3,11 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from functools import partial
 from typing import TypeVar
+
+from pose.errors import InputError
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -32,3 +35,25 @@ def map_ahead(
     finally:
         for future in pending:
             future.cancel()
+
+
+def attempt_each(
+    work: Callable[[Item], Outcome],
+    items: Iterable[Item],
+    executor: Executor | None = None,
+    ahead: int = 8,
+) -> Iterator[Outcome | InputError]:
+    """Each item's outcome in order, or what was wrong with it. By default on local threads."""
+    pool = executor or ThreadPoolExecutor(min(usable_cores() + 1, ahead), "files")
+    try:
+        yield from map_ahead(pool, partial(_attempt, work), items, ahead)
+    finally:
+        if not executor:
+            pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _attempt(work: Callable[[Item], Outcome], item: Item) -> Outcome | InputError:
+    try:
+        return work(item)
+    except InputError as error:
+        return error.with_traceback(None)

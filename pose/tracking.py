@@ -13,8 +13,11 @@ from pose.video import Image
 
 MEMORY_SECONDS = 3.0  # someone unseen for longer comes back under a new id
 
-_PHANTOM_ODDS = 25  # figures seen in furniture have a presence of about 0.96, people of 0.999
-_ENOUGH_EVIDENCE = 1.2
+# Log-odds of presence: clear people reach 6 to 9; figures seen in furniture and tiny, blurred
+# people both 2 to 5. Such a figure must last, and not be much fainter than the others in view.
+_CLEAR, _FAINT, _MUCH_FAINTER = 5.3, 2.2, 2.5
+_CLEAR_EVIDENCE, _LASTING_SECONDS = 0.6, 3.5
+_TINY, _TINY_LASTING_SECONDS = 110, 1.0  # a person under this many pixels is faint for a reason
 _TORSO = MEDIAPIPE_33.indices("*_shoulder *_hip")
 _ANCHOR = MEDIAPIPE_33.indices("nose *_shoulder *_hip")
 _THIGHS = MEDIAPIPE_33.indices("*_hip *_knee")
@@ -57,6 +60,11 @@ class Sighting:
         return np.asarray(self.pose.joints[_ANCHOR].mean(0))
 
     @property
+    def clarity(self) -> float:
+        """Log-odds that this is a person."""
+        return math.log(self.pose.presence / max(1 - self.pose.presence, 1e-4))
+
+    @property
     def size(self) -> float:
         """About the person's height in pixels, whatever the posture."""
         return 1.6 * self.pose.region.radius
@@ -68,7 +76,15 @@ class _Identity:
     time: float
     velocity: NDArray[np.float32]  # pixels a second
     colours: NDArray[np.float32]
-    evidence: float = 0.0  # log-odds of presence above a phantom's, summed over seconds
+    seconds: float = 0.0  # in view
+    clarity: float = 0.0  # log-odds of presence, summed over those seconds
+    bar: float = 0.0  # what it must exceed, summed alike
+
+    def is_person(self, lasting_seconds: float = _LASTING_SECONDS) -> bool:
+        if self.last.size < _TINY:
+            lasting_seconds = min(lasting_seconds, _TINY_LASTING_SECONDS)
+        lasting = self.seconds > lasting_seconds and self.clarity > self.bar
+        return lasting or self.clarity > _CLEAR * self.seconds + _CLEAR_EVIDENCE
 
     def mismatch(self, sighting: Sighting, time: float) -> float:
         """Below 1 where `sighting` could be this person."""
@@ -83,14 +99,16 @@ class _Identity:
         clothes = (unlike.mean() if len(unlike) else 0.1) / (0.7 if gap < 0.25 else 0.35)
         return math.hypot(distance, growth, clothes)
 
-    def update(self, sighting: Sighting, time: float) -> None:
+    def update(self, sighting: Sighting, time: float, clearest: float) -> None:
         gap = time - self.time
         share = min(1.0, gap / 0.3)
         self.velocity += share * ((sighting.place - self.last.place) / gap - self.velocity)
         blended = self.colours + min(1.0, gap) * (sighting.colours - self.colours)
         self.colours = np.where(np.isnan(blended), np.fmax(self.colours, sighting.colours), blended)
-        odds = sighting.pose.presence / max(1 - sighting.pose.presence, 1e-4)
-        self.evidence += math.log(odds / _PHANTOM_ODDS) * min(gap, 0.2)
+        seconds = min(gap, 0.2)
+        self.seconds += seconds
+        self.clarity += sighting.clarity * seconds
+        self.bar += min(max(clearest - _MUCH_FAINTER, _FAINT), _CLEAR) * seconds
         self.last, self.time = sighting, time
 
 
@@ -110,6 +128,10 @@ class Tracker:
         """Start a new shot, in which nobody is taken for someone from the last."""
         self._identities = {}
 
+    def finish(self, duration: float) -> None:
+        """In a short video, a quarter of its `duration` is long enough."""
+        self.confirmed |= {i for i, known in self._identities.items() if known.is_person(duration / 4)}
+
     def identify(self, sightings: list[Sighting], time: float) -> dict[int, Sighting]:
         known = {i: p for i, p in self._identities.items() if time - p.time <= MEMORY_SECONDS}
         ids = list(known)
@@ -119,8 +141,8 @@ class Tracker:
         for row, sighting in enumerate(sightings):
             if row in matches:
                 person = ids[matches[row]]
-                known[person].update(sighting, time)
-                if known[person].evidence > _ENOUGH_EVIDENCE:
+                known[person].update(sighting, time, max(s.clarity for s in sightings))
+                if known[person].is_person():
                     self.confirmed.add(person)
             else:
                 person = self._count = self._count + 1

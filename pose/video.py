@@ -27,6 +27,7 @@ _CONTAINERS = (
     "mov,matroska,avi,gif,apng,mpegts,mpeg,mpegvideo,m4v,flv,asf,ogg,h264,hevc,mxf,ivf,dv,rm,nut,"
     "yuv4mpegpipe"
 )
+_SIGNATURE = "Made by stgcn"
 _QUARTER_TURNS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
 
 
@@ -54,11 +55,8 @@ class VideoReader:
         self.warning: str | None = None
         self._damaged = False
         try:
-            self._container = av.open(
-                f"file:{path}",
-                container_options={"format_whitelist": _CONTAINERS},
-                metadata_errors="replace",
-            )
+            options = {"format_whitelist": _CONTAINERS}
+            self._container = av.open(f"file:{path}", container_options=options)
         except av.FFmpegError as error:
             raise InputError(f"{path}: not a video, or damaged ({error.strerror})") from error
         try:
@@ -67,6 +65,7 @@ class VideoReader:
             self._container.close()
             raise
         stream = self._stream
+        self.comment = self._container.metadata.get("comment")
         self.frame_rate = stream.average_rate or stream.guessed_rate or Fraction(25)
         self.stated_duration: float | None = None
         if stream.duration and stream.time_base:
@@ -167,15 +166,26 @@ def _slot(time: float, rate: float) -> int:
     return math.floor((time + 0.002) * rate)  # containers round times to the millisecond
 
 
+def _is_ours(path: Path) -> bool:
+    try:
+        with VideoReader(path) as video:
+            return video.comment == _SIGNATURE
+    except InputError:
+        return path.is_file() and not path.stat().st_size
+
+
 @contextmanager
 def video_writer(path: Path, frame_rate: Fraction | int) -> Iterator[Callable[[Frame], None]]:
     """Yield a function that appends a frame, at its own time, to an MP4 that browsers play."""
+    if path.exists() and not _is_ours(path):
+        raise InputError(f"{path}: exists and was not made by stgcn, so it is not overwritten")
     clock = Fraction(1, 90_000)
     with ExitStack() as stack:
         file = stack.enter_context(atomic_path(path))
         container = stack.enter_context(
             av.open(f"file:{file}", "w", "mp4", options={"movflags": "+faststart"})
         )
+        container.metadata["comment"] = _SIGNATURE
         stream = container.add_stream("libx264", frame_rate, {"preset": "veryfast", "crf": "21"})
         stream.pix_fmt = "yuv420p"
         stream.codec_context.time_base = clock

@@ -1,23 +1,15 @@
 """Which moments of a clip make a sample, and gathering them from the store in batches."""
 
-import math
-
 import numpy as np
 from numpy.typing import NDArray
 
 from stgcn_app.data.store import ClipStore, Indices
-from stgcn_app.graph.inputs import Inputs
+from stgcn_app.graph.inputs import Inputs, window_starts
 
 Moments = NDArray[np.float64]  # (N, T) fractional frame numbers
 
 _SHORTEST_CROP = 0.7  # share of a trimmed clip that a training sample covers, at least
 _TEMPO = 1.25  # a window in real time is played up to this much faster or slower
-
-
-def window_starts(frames: int, window: int) -> NDArray[np.int64]:
-    """First frames of windows that cover `frames` frames and overlap by about two thirds."""
-    spare = max(frames - window, 0)
-    return np.linspace(0, spare, math.ceil(3 * spare / window) + 1).round().astype(np.int64)
 
 
 class Sampler:

@@ -1,5 +1,6 @@
 """The size and sampling of the graph that a network reads. Needs no torch."""
 
+import math
 from dataclasses import dataclass
 from typing import Literal
 
@@ -71,3 +72,9 @@ class Inputs:
                 raise InputError("the model needs the picture's size, which this input lacks")
             joints[..., :2] /= np.reshape(picture, (-1, 1, 1, 1, 2))
         return np.pad(joints, [(0, 0), (0, self.people - joints.shape[1]), *[(0, 0)] * 3])
+
+
+def window_starts(frames: int, window: int) -> NDArray[np.int64]:
+    """First frames of windows that cover `frames` frames and overlap by about two thirds."""
+    spare = max(frames - window, 0)
+    return np.linspace(0, spare, math.ceil(3 * spare / window) + 1).round().astype(np.int64)

@@ -61,11 +61,11 @@ class Block(nn.Module):
         self.link_weight = architecture.link_weight
         subsets = len(adjacency) + (LINK_TYPES if architecture.link_width else 0)
         self.spatial = GraphConvolution(inputs, outputs, subsets)
-        kernel = architecture.kernel
+        kernel, groups = architecture.kernel, outputs if architecture.depthwise else 1
         self.temporal = nn.Sequential(
             nn.BatchNorm2d(outputs),
             nn.ReLU(inplace=True),
-            nn.Conv2d(outputs, outputs, (kernel, 1), (stride, 1), (kernel // 2, 0)),
+            nn.Conv2d(outputs, outputs, (kernel, 1), (stride, 1), (kernel // 2, 0), groups=groups),
             nn.BatchNorm2d(outputs),
             nn.Dropout(0 if first else architecture.dropout),
         )

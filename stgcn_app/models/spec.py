@@ -1,7 +1,7 @@
 """Everything about a model but its weights. Needs no torch, so that video work can start first."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
 
 from pose import InputError, Layout
@@ -18,6 +18,7 @@ class Architecture:
     Attributes:
         widths, strides: output channels and temporal stride of each block.
         kernel: frames that a temporal convolution sees.
+        depthwise: whether it filters each channel on its own, which halves the work on a CPU.
         importance: what a block learns about its edges: nothing, a weight for each bone edge (the
             paper's mask), or a free weight for every pair of joints.
         order: highest power of the transition matrix; above 1, AS-GCN's structural links.
@@ -29,6 +30,7 @@ class Architecture:
     widths: tuple[int, ...]
     strides: tuple[int, ...]
     kernel: int
+    depthwise: bool = False
     dropout: float = 0.0
     importance: Importance = "free"
     order: int = 1
@@ -41,16 +43,16 @@ class Architecture:
             raise InputError("an architecture needs 1 to 64 blocks, and an odd kernel")
 
 
-_COMPACT = ((32, 64, 64, 128), (2, 1, 2, 1))
+_COMPACT = Architecture((48, 64, 96, 128), (2, 2, 2, 1), kernel=5, depthwise=True)
 ARCHITECTURES = {
-    "compact": Architecture(*_COMPACT, kernel=5),
+    "compact": _COMPACT,
     "stgcn": Architecture(
         widths=(64, 64, 64, 64, 128, 128, 128, 256, 256, 256),
         strides=(1, 1, 1, 1, 2, 1, 1, 2, 1, 1),
         kernel=9,
         importance="mask",
     ),
-    "asgcn": Architecture(*_COMPACT, kernel=5, order=2, link_width=16, future_frames=4),
+    "asgcn": replace(_COMPACT, order=2, link_width=16, future_frames=4),
     "asgcn-paper": Architecture(
         widths=(64, 64, 64, 128, 128, 128, 256, 256, 256),
         strides=(1, 1, 1, 2, 1, 1, 2, 1, 1),

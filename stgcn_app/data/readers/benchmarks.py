@@ -57,7 +57,7 @@ def penn_action(listing: Listing) -> Source | None:
         fields = _load_mat(path)
         positions = np.stack([fields["x"], fields["y"]], -1).astype(np.float32)[None]
         # An occluded joint is still placed; one outside the picture is parked in the corner.
-        confidence = np.where(fields["visibility"], 1, 0.5) * (positions > 1).all(-1)
+        confidence = np.where(fields["visibility"], 1, 0.5) * (positions > 2).all(-1)
         height, width = fields["dimensions"].ravel()[:2].tolist()
         sequence = sequence_of(PENN_13, positions, confidence, picture=(width, height))
         tested = {"standard": bool(fields["train"].item() != 1)}

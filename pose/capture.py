@@ -1,0 +1,189 @@
+"""Live sources: cameras, network streams, and files played at their real speed."""
+
+import logging
+import os
+import re
+import sys
+import threading
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Generator
+
+import cv2  # isort: skip  # before av: in the other order cv2.imshow hangs on Linux
+import av
+import numpy as np
+
+from pose.errors import InputError
+from pose.video import MAX_PIXELS, Frame, Image, VideoReader
+
+Source = int | str | Path | Iterable[Frame | Image]
+Captured = tuple[Frame, float]  # with the `time.monotonic` of its arrival
+
+_MAX_SIDE = 1280
+_SCHEMES = ("rtsp", "rtsps", "http", "https")
+# No playlists: they could name other files and hosts.
+_STREAM_FORMATS = "rtsp,mpjpeg,mjpeg,mpegts,flv,matroska,mov,h264,hevc,jpeg_pipe"
+_TIMEOUT_SECONDS = 5.0
+
+log = logging.getLogger(__name__)
+
+
+@contextmanager
+def live_frames(source: Source, fps: float = 30) -> Iterator[Iterator[Captured]]:
+    """The frames of `source`. Those that arrive while the last is still in use are dropped.
+
+    An iterable loses no frames; its bare RGB arrays are taken to come at `fps`.
+    """
+    if not isinstance(source, int | str | Path):
+        yield ((_as_frame(item, index / fps), time.monotonic()) for index, item in enumerate(source))
+        return
+    stop, name = threading.Event(), str(source)
+    if not isinstance(source, Path) and name.isdecimal():
+        frames = _timed(_camera(int(name)))
+    elif "://" in name:
+        frames = _timed(_reconnecting(name, stop))
+    else:
+        frames = _played(Path(name), stop)
+    newest = _Newest(frames, stop)
+    try:
+        yield iter(newest)
+    finally:
+        stop.set()
+        newest.join(1)
+
+
+def without_secrets(url: str) -> str:
+    """Scheme and host alone: cameras take passwords in the path and the query too."""
+    scheme, _, rest = url.partition("://")
+    if "@" in re.split("[/?#]", rest)[0] or re.match(r"[^/?#]*:(?!\d+(?:[/?#]|$))", rest):
+        rest = rest.rpartition("@")[2]
+    return f"{scheme}://{re.split('[/?#]', rest)[0]}"
+
+
+class _Newest(threading.Thread):
+    """Reads `frames` as fast as they come, and hands out only the latest."""
+
+    def __init__(self, frames: Generator[Frame, None, None], stop: threading.Event) -> None:
+        super().__init__(daemon=True)
+        self._frames, self._stopping = frames, stop
+        self._changed = threading.Condition()
+        self._latest: Captured | None = None
+        self._ended = False
+        self._error: Exception | None = None
+        self.start()
+
+    def run(self) -> None:
+        try:
+            with closing(self._frames):
+                for frame in self._frames:
+                    with self._changed:
+                        self._latest = frame, time.monotonic()
+                        self._changed.notify()
+                    if self._stopping.is_set():
+                        break
+        except Exception as error:
+            self._error = error
+        with self._changed:
+            self._ended = True
+            self._changed.notify()
+
+    def __iter__(self) -> Iterator[Captured]:
+        while True:
+            with self._changed:
+                # With a timeout, Ctrl-C gets through on Windows too.
+                if not self._changed.wait_for(lambda: self._latest or self._ended, 0.5):
+                    continue
+                latest, self._latest = self._latest, None
+            if latest:
+                yield latest
+            elif self._error:
+                raise self._error
+            else:
+                return
+
+
+def _as_frame(item: Frame | Image, time: float) -> Frame:
+    frame = item if isinstance(item, Frame) else Frame(time, np.asarray(item))
+    if frame.image.dtype != np.uint8 or frame.image.ndim != 3 or frame.image.shape[2] != 3:
+        raise InputError("a frame must be an RGB array of uint8 with the shape (height, width, 3)")
+    return frame
+
+
+def _timed(images: Generator[Image, None, None]) -> Generator[Frame, None, None]:
+    start = None
+    with closing(images):
+        for image in images:
+            start = start or time.perf_counter()
+            yield Frame(time.perf_counter() - start, image)
+
+
+def _played(path: Path, stop: threading.Event) -> Generator[Frame, None, None]:
+    with VideoReader(path) as video:
+        start = None
+        for frame in video.frames(max_side=_MAX_SIDE):
+            start = start or time.monotonic()
+            stop.wait(start + frame.time - time.monotonic())
+            yield frame
+        if video.warning:
+            log.warning("%s: %s", path, video.warning)
+
+
+def _camera(index: int) -> Generator[Image, None, None]:
+    device = Path(f"/dev/video{index}")
+    if sys.platform == "linux" and not device.exists():
+        raise InputError(
+            f"there is no camera {index}. Plug one in or name another index; on WSL, in a "
+            "container or over SSH, use `stgcn studio`"
+        )
+    if sys.platform == "linux" and not os.access(device, os.R_OK | os.W_OK):
+        raise InputError(f"no permission for {device}: `sudo usermod -aG video $USER`, then log in again")
+    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+    camera = cv2.VideoCapture(index)
+    try:
+        while (read := camera.read())[0]:
+            yield read[1][..., ::-1].astype(np.uint8)
+    finally:
+        camera.release()
+    raise InputError(
+        f"camera {index} gives no picture. Check that it is plugged in, close other programs that "
+        "use it, and allow this terminal to use the camera in the system's privacy settings"
+    )
+
+
+def _reconnecting(url: str, stop: threading.Event) -> Generator[Image, None, None]:
+    """A stream that once gave a frame is tried again for ever; a file on a server is played once."""
+    name, connected, delay = without_secrets(url), False, 0.5
+    if url.partition("://")[0].lower() not in _SCHEMES:
+        raise InputError(f"{name}: a stream's address must begin with {', '.join(_SCHEMES)}")
+    options = {"format_whitelist": _STREAM_FORMATS, "rtsp_transport": "tcp", "analyzeduration": "500000"}
+    while not stop.is_set():
+        cause = "it ended"
+        try:
+            with av.open(url, container_options=options, timeout=_TIMEOUT_SECONDS) as container:
+                for image in _stream_images(container, stop):
+                    connected, delay = True, 0.5
+                    yield image
+                if container.duration and connected:
+                    return
+        except av.FFmpegError as error:
+            cause = str(error.strerror)  # the error's own text would repeat the URL
+        if not connected:
+            raise InputError(f"{name}: no video could be read ({cause})")
+        log.warning("%s: lost the stream (%s); reconnecting", name, cause)
+        stop.wait(delay)
+        delay = min(2 * delay, 10)
+
+
+def _stream_images(container: av.container.InputContainer, stop: threading.Event) -> Iterator[Image]:
+    start = None
+    for stream in container.streams.video[:1]:
+        stream.codec_context.options = {"max_pixels": str(MAX_PIXELS)}
+        for frame in container.decode(stream):
+            if container.duration and frame.pts is not None:
+                start = start or time.monotonic() - frame.time
+                stop.wait(start + frame.time - time.monotonic())
+            shrink = min(1, _MAX_SIDE / max(frame.width, frame.height))
+            size = {"width": round(frame.width * shrink), "height": round(frame.height * shrink)}
+            yield np.ascontiguousarray(frame.to_ndarray(format="rgb24", **size), np.uint8)

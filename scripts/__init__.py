@@ -1,0 +1,1 @@
+"""Benchmarks, accuracy checks and the recipe of the shipped models."""

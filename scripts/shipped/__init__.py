@@ -1,0 +1,1 @@
+"""The recipe of the shipped models: `python -m scripts.shipped --help`."""

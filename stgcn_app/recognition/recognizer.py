@@ -1,0 +1,131 @@
+"""The public interface: classify a file, or follow a stream."""
+
+import threading
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pose import InputError, Recording
+from pose.layouts import MEDIAPIPE_33
+from pose.parallel import attempt_each
+from pose.recording import POSE_SUFFIX
+from stgcn_app.models.checkpoint import Checkpoint
+from stgcn_app.recognition.result import Person, Result, top_scores
+from stgcn_app.recognition.timeline import Timeline, main_segments, mean_score
+from stgcn_app.recognition.windows import passages
+
+if TYPE_CHECKING:
+    from pose.capture import Source
+    from pose.extractor import PoseExtractor, Progress
+    from stgcn_app.recognition.live import LiveSession, Update
+    from stgcn_app.recognition.scorer import Scorer
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """What the network responded to in one person, on the joints of the model's layout."""
+
+    times: NDArray[np.float64]  # (T,)
+    responses: NDArray[np.float32]  # (T, V)
+    links: NDArray[np.float32]  # (T, V, V), zeros but for AS-GCN
+
+
+class Recognizer:
+    """Says who did what, and when. Several threads may share one."""
+
+    def __init__(self, checkpoint: Checkpoint, pose_model: str | Path | None = None) -> None:
+        self.spec = checkpoint.spec
+        self._pose_model = Path(pose_model) if pose_model else None
+        self._extractor: PoseExtractor | None = None
+        self._lock = threading.Lock()
+        # Importing torch takes a second, in which the first poses can be found.
+        loader = ThreadPoolExecutor(1, "model")
+        self._scorer: Future[Scorer] = loader.submit(_load_scorer, checkpoint)
+        loader.shutdown(wait=False)
+
+    @classmethod
+    def load(cls, model: str | Path = "default", pose_model: str | Path | None = None) -> Self:
+        """`model` is `default`, `asgcn`, a checkpoint, or a training run's folder."""
+        return cls(Checkpoint.load(model), pose_model)
+
+    @property
+    def extractor(self) -> "PoseExtractor":
+        self.spec.inputs.check_source(MEDIAPIPE_33, dimensions=2)
+        with self._lock:
+            if self._extractor is None:
+                from pose.extractor import PoseExtractor
+
+                self._extractor = PoseExtractor(self._pose_model)
+        return self._extractor
+
+    def classify(self, source: str | Path | Recording, progress: "Progress | None" = None) -> Result:
+        """Classify a video, a pose file or a `Recording`. Bad input raises `InputError`."""
+        if isinstance(source, Recording):
+            return self._read(source, "")
+        path = Path(source)
+        if path.suffix.lower() == POSE_SUFFIX:
+            return self._read(Recording.load(path), str(source))
+        return self._read(self.extractor.extract(path, self.spec.inputs.rate, progress), str(source))
+
+    def classify_all(self, sources: Iterable[str | Path]) -> Iterator[Result | InputError]:
+        """For each source in turn its result, or what is wrong with it. Keeps all cores busy."""
+        return attempt_each(self.classify, sources)
+
+    def stream(self, source: "Source", fps: float = 30) -> Iterator["Update"]:
+        """Follow a camera's index, a URL, a file at its real speed, or an iterable of frames.
+
+        Of the first three, only the newest frame is looked at. Frames are `pose.video.Frame`s, or
+        RGB arrays at `fps`. When the source ends, a last update closes the open segments.
+        """
+        from pose.capture import live_frames
+
+        session = self.session()
+        with live_frames(source, fps) as frames:
+            for frame, captured in frames:
+                yield session.step(frame, captured)
+        if last := session.finish():
+            yield last
+
+    def session(self) -> "LiveSession":
+        """The state of one stream, for callers that push frames."""
+        from stgcn_app.recognition.live import LiveSession
+
+        return LiveSession(self.spec, self.extractor, self._scorer.result())
+
+    def explain(self, recording: Recording, person: int) -> Explanation:
+        scorer, frames = self._scorer.result(), self.spec.inputs.frames
+        parts = [
+            (part.times, part.blend(scorer.responses, frames), part.blend(scorer.links, frames))
+            for part in passages(recording, person, self.spec.inputs)
+        ]
+        return Explanation(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def _read(self, recording: Recording, source: str) -> Result:
+        people, scored = {}, {}
+        for person in recording.tracks:
+            people[person] = Person(person, [])
+            for part in passages(recording, person, self.spec.inputs):
+                scores = part.blend(self._scorer.result().scores, self.spec.inputs.frames)
+                for segment in Timeline(self.spec).segments(part.times, part.end, scores):
+                    people[person].segments.append(segment)
+                    within = (segment.start <= part.times) & (part.times < segment.end + 1e-9)
+                    scored[segment] = scores[within]
+        if (main := recording.main_person()) is None:
+            return Result(source, None, 0.0, {}, [], recording)
+        chosen = main_segments(people[main].segments, list(scored), self.spec)
+        means = np.concatenate([scored[segment] for segment in chosen]).mean(0).tolist()
+        scores = top_scores(self.spec.classes, means)
+        label = chosen[0].label
+        score = scores.get(label, mean_score(chosen))
+        return Result(source, label, score, scores, list(people.values()), recording)
+
+
+def _load_scorer(checkpoint: Checkpoint) -> "Scorer":
+    from stgcn_app.recognition.scorer import Scorer
+
+    return Scorer(checkpoint)

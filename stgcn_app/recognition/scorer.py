@@ -1,0 +1,54 @@
+"""Runs a network on windows of joints. The only part of recognition that needs torch."""
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from stgcn_app.data.features import Features
+from stgcn_app.models.checkpoint import Checkpoint
+from stgcn_app.models.links import link_strengths
+from stgcn_app.models.network import per_frame
+
+Windows = NDArray[np.float32]  # (N, M, T, V, C + 1), as `Inputs.adapt` gives them
+
+
+class Scorer:
+    def __init__(self, checkpoint: Checkpoint) -> None:
+        self._spec = checkpoint.spec
+        self._network = checkpoint.network().requires_grad_(False)
+        self._features = Features(self._spec.inputs)
+
+    @torch.inference_mode()
+    def scores(self, windows: Windows) -> NDArray[np.float32]:
+        """(N, T, classes) calibrated probabilities."""
+        logits = self._frame_logits(self._features(torch.from_numpy(windows)))
+        return (logits / self._spec.temperature).softmax(-1).numpy()
+
+    def responses(self, windows: Windows) -> NDArray[np.float32]:
+        """(N, T, V) how much the first person's joints matter to the best class of each frame.
+
+        It is the size of gradient times input, the input taken from its mean over the window.
+        """
+        features = self._features(torch.from_numpy(windows)).requires_grad_()
+        logits = self._frame_logits(features)
+        (logits.amax(-1) - logits.mean(-1)).sum().backward()
+        assert features.grad is not None
+        change = features.detach() - features.detach().mean(2, keepdim=True)
+        return (features.grad.norm(dim=-1) * (change.norm(dim=-1) + 0.05))[:, 0].numpy()
+
+    @torch.inference_mode()
+    def links(self, windows: Windows) -> NDArray[np.float32]:
+        """(N, T, V, V) strength of the first person's actional links; zeros for an ST-GCN."""
+        count, people, frames, joints, _ = windows.shape
+        strengths = torch.zeros(count, joints, joints)
+        if self._network.link_encoder:
+            logits = self._network.link_logits(self._features(torch.from_numpy(windows)))
+            strengths = link_strengths(logits)[::people].sum(1)
+        return strengths[:, None].expand(-1, frames, -1, -1).numpy()
+
+    def _frame_logits(self, features: Tensor) -> Tensor:
+        logits = self._network(features)
+        if not self._spec.inputs.timed:
+            logits = logits.mean(1, keepdim=True)
+        return per_frame(logits, features.shape[2])
