@@ -6,10 +6,10 @@ import re
 import sys
 import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, contextmanager
+from itertools import takewhile
 from pathlib import Path
-from typing import Generator
 
 import cv2  # isort: skip  # before av: in the other order cv2.imshow hangs on Linux
 import av
@@ -31,15 +31,20 @@ log = logging.getLogger(__name__)
 
 
 @contextmanager
-def live_frames(source: Source, fps: float = 30) -> Iterator[Iterator[Captured]]:
+def live_frames(
+    source: Source, fps: float = 30, stop: threading.Event | None = None
+) -> Iterator[Iterator[Captured]]:
     """The frames of `source`. Those that arrive while the last is still in use are dropped.
 
-    An iterable loses no frames; its bare RGB arrays are taken to come at `fps`.
+    An iterable loses no frames; its bare RGB arrays are taken to come at `fps`. Setting `stop`
+    ends the frames, even while none are arriving.
     """
+    stop = stop or threading.Event()
     if not isinstance(source, int | str | Path):
-        yield ((_as_frame(item, index / fps), time.monotonic()) for index, item in enumerate(source))
+        items = enumerate(takewhile(lambda _: not stop.is_set(), source))
+        yield ((_as_frame(item, index / fps), time.monotonic()) for index, item in items)
         return
-    stop, name = threading.Event(), str(source)
+    name = str(source)
     if not isinstance(source, Path) and name.isdecimal():
         frames = _timed(_camera(int(name)))
     elif "://" in name:
@@ -90,10 +95,10 @@ class _Newest(threading.Thread):
             self._changed.notify()
 
     def __iter__(self) -> Iterator[Captured]:
-        while True:
+        while not self._stopping.is_set():
             with self._changed:
                 # With a timeout, Ctrl-C gets through on Windows too.
-                if not self._changed.wait_for(lambda: self._latest or self._ended, 0.5):
+                if not self._changed.wait_for(lambda: self._latest or self._ended, 0.2):
                     continue
                 latest, self._latest = self._latest, None
             if latest:
@@ -138,7 +143,9 @@ def _camera(index: int) -> Generator[Image, None, None]:
             "container or over SSH, use `stgcn studio`"
         )
     if sys.platform == "linux" and not os.access(device, os.R_OK | os.W_OK):
-        raise InputError(f"no permission for {device}: `sudo usermod -aG video $USER`, then log in again")
+        raise InputError(
+            f"no permission for {device}: `sudo usermod -aG video $USER`, then log in again"
+        )
     cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
     camera = cv2.VideoCapture(index)
     try:
@@ -157,7 +164,11 @@ def _reconnecting(url: str, stop: threading.Event) -> Generator[Image, None, Non
     name, connected, delay = without_secrets(url), False, 0.5
     if url.partition("://")[0].lower() not in _SCHEMES:
         raise InputError(f"{name}: a stream's address must begin with {', '.join(_SCHEMES)}")
-    options = {"format_whitelist": _STREAM_FORMATS, "rtsp_transport": "tcp", "analyzeduration": "500000"}
+    options = {
+        "format_whitelist": _STREAM_FORMATS,
+        "rtsp_transport": "tcp",
+        "analyzeduration": "500000",
+    }
     while not stop.is_set():
         cause = "it ended"
         try:
@@ -176,14 +187,18 @@ def _reconnecting(url: str, stop: threading.Event) -> Generator[Image, None, Non
         delay = min(2 * delay, 10)
 
 
-def _stream_images(container: av.container.InputContainer, stop: threading.Event) -> Iterator[Image]:
+def _stream_images(
+    container: av.container.InputContainer, stop: threading.Event
+) -> Iterator[Image]:
     start = None
     for stream in container.streams.video[:1]:
         stream.codec_context.options = {"max_pixels": str(MAX_PIXELS)}
         for frame in container.decode(stream):
-            if container.duration and frame.pts is not None:
+            if container.duration and frame.time is not None:
                 start = start or time.monotonic() - frame.time
                 stop.wait(start + frame.time - time.monotonic())
             shrink = min(1, _MAX_SIDE / max(frame.width, frame.height))
-            size = {"width": round(frame.width * shrink), "height": round(frame.height * shrink)}
-            yield np.ascontiguousarray(frame.to_ndarray(format="rgb24", **size), np.uint8)
+            width, height = round(frame.width * shrink), round(frame.height * shrink)
+            yield np.ascontiguousarray(
+                frame.reformat(width, height, "rgb24").to_ndarray(), np.uint8
+            )

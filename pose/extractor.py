@@ -131,7 +131,9 @@ def _stretches(frames: Iterable[Frame]) -> Iterator[_Stretch]:
     yield stretch
 
 
-def as_sequence(samples: Iterable[tuple[float, NDArray[np.float32]]], size: tuple[int, int]) -> PoseSequence:
+def as_sequence(
+    samples: Iterable[tuple[float, NDArray[np.float32]]], size: tuple[int, int]
+) -> PoseSequence:
     """From times and (33, 3) rows of x, y and confidence."""
     times, joints = zip(*samples, strict=True)
     return PoseSequence.from_joints(MEDIAPIPE_33, np.array([joints]), np.array(times), size)

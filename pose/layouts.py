@@ -206,7 +206,9 @@ PENN_13 = Layout.from_chains(
     "head-*_shoulder-*_elbow-*_wrist *_shoulder-*_hip-*_knee-*_ankle",
     centre="head",
 )
-_OPENPOSE_TOP = "nose neck right_shoulder right_elbow right_wrist left_shoulder left_elbow left_wrist"
+_OPENPOSE_TOP = (
+    "nose neck right_shoulder right_elbow right_wrist left_shoulder left_elbow left_wrist"
+)
 _OPENPOSE_REST = (
     "right_hip right_knee right_ankle left_hip left_knee left_ankle right_eye left_eye right_ear "
     "left_ear"

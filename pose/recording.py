@@ -1,6 +1,6 @@
 """Everyone's joints in one video, and the pose file that stores them."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Self
 
@@ -14,7 +14,9 @@ from pose.sequence import PoseSequence
 POSE_SUFFIX = ".pose"
 VIDEO_SUFFIXES = frozenset(
     f".{suffix}"
-    for suffix in "3gp asf avi dv flv gif m2ts m4v mkv mov mp4 mpeg mpg mts mxf ogv ts webm wmv y4m".split()
+    for suffix in (
+        "3gp asf avi dv flv gif m2ts m4v mkv mov mp4 mpeg mpg mts mxf ogv ts webm wmv y4m"
+    ).split()
 )
 MAX_SECONDS = 7 * 24 * 3600
 
@@ -30,12 +32,14 @@ class Recording:
         duration: seconds of video that were read.
         size: width and height.
         warning: why the video was not read whole, if it was not.
+        origin: hashes of the video, the settings and the path, by which `extract` knows its work.
     """
 
     tracks: dict[int, PoseSequence]
     duration: float
     size: tuple[int, int]
     warning: str | None = None
+    origin: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         if not 0 <= self.duration <= MAX_SECONDS:
@@ -53,6 +57,7 @@ class Recording:
             "duration": self.duration,
             "size": self.size,
             "warning": self.warning,
+            "origin": self.origin,
             "layouts": {person: asdict(track.layout) for person, track in self.tracks.items()},
         }
         arrays = {
@@ -72,7 +77,13 @@ class Recording:
                 tracks[int(person)] = PoseSequence(
                     Layout.from_dict(layout), positions, confidence, times, (width, height)
                 )
-            return cls(tracks, header["duration"], (width, height), header["warning"])
+            return cls(
+                tracks,
+                header["duration"],
+                (width, height),
+                header["warning"],
+                list(map(str, header["origin"])),
+            )
 
 
 def prominence(track: PoseSequence) -> float:

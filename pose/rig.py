@@ -5,8 +5,10 @@ straight down, then the same for its lower part. Arms are measured against the t
 against the room. Unturned, the body faces the camera, along -z.
 """
 
+from typing import Any
+
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 from scipy.spatial.transform import Rotation
 
 from pose.layouts import BODY_15
@@ -33,7 +35,7 @@ SLOTS = {
 _WEIGHT_BEARING = BODY_15.indices("head *_shoulder *_hip *_knee *_ankle")
 
 
-def posture(base: Angles | None = None, **parts: ArrayLike) -> Angles:
+def posture(base: Angles | None = None, /, **parts: Any) -> Angles:
     """`base`, or else a body at attention, with some `SLOTS` set; `arms` and `legs` set both."""
     angles = np.zeros(24) if base is None else base.copy()
     for name, value in parts.items():

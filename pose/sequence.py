@@ -47,7 +47,7 @@ class PoseSequence:
     def __len__(self) -> int:
         return len(self.times)
 
-    def __getitem__(self, frames: slice | NDArray[np.bool_]) -> Self:
+    def __getitem__(self, frames: slice | NDArray[np.bool_] | np.bool_) -> Self:
         return replace(
             self,
             positions=self.positions[:, frames],

@@ -107,3 +107,12 @@ def file_stamp(path: Path) -> tuple[str, int, int, int]:
     except OSError as error:
         raise InputError(f"{path}: {str(error.strerror).lower()}") from error
     return str(path.absolute()), status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def fingerprint(path: Path) -> str:
+    """Stands for a file's content, but is quick: a hash of its size and its outer megabytes."""
+    require_file(path)
+    with path.open("rb") as file:
+        start, size = file.read(1 << 20), file.seek(0, os.SEEK_END)
+        file.seek(max(size - (1 << 20), 0))
+        return sha256(b"%d" % size + start + file.read())[:32]

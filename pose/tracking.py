@@ -130,7 +130,9 @@ class Tracker:
 
     def finish(self, duration: float) -> None:
         """In a short video, a quarter of its `duration` is long enough."""
-        self.confirmed |= {i for i, known in self._identities.items() if known.is_person(duration / 4)}
+        self.confirmed |= {
+            i for i, known in self._identities.items() if known.is_person(duration / 4)
+        }
 
     def identify(self, sightings: list[Sighting], time: float) -> dict[int, Sighting]:
         known = {i: p for i, p in self._identities.items() if time - p.time <= MEMORY_SECONDS}

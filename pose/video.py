@@ -48,6 +48,8 @@ class VideoReader:
     """
 
     def __init__(self, path: Path) -> None:
+        if path.is_dir():
+            raise InputError(f"{path}: a folder with no video to read")
         require_file(path)
         self.path = path
         self.duration = 0.0
@@ -66,7 +68,7 @@ class VideoReader:
             raise
         stream = self._stream
         self.comment = self._container.metadata.get("comment")
-        self.frame_rate = stream.average_rate or stream.guessed_rate or Fraction(25)
+        self.frame_rate = Fraction(str(stream.average_rate or stream.guessed_rate or 25))
         self.stated_duration: float | None = None
         if stream.duration and stream.time_base:
             self.stated_duration = float(stream.duration * stream.time_base)
@@ -154,7 +156,7 @@ class VideoReader:
         order = -1 if turns % 2 else 1
         if self.size == (0, 0):  # later frames of another size are scaled to this one
             width = round(frame.width * float(self._stream.sample_aspect_ratio or 1))
-            self.size = (width, frame.height)[::order]
+            self.size = (frame.height, width) if turns % 2 else (width, frame.height)
         shrink = min(1, (max_side or math.inf) / max(self.size))
         width, height = (max(1, round(side * shrink)) for side in self.size[::order])
         image = converter.reformat(frame, width, height, "rgb24", threads=1).to_ndarray()
@@ -198,4 +200,6 @@ def video_writer(path: Path, frame_rate: Fraction | int) -> Iterator[Callable[[F
             container.mux(stream.encode(picture))
 
         yield write
+        if not stream.codec_context.is_open:
+            raise InputError(f"{path}: not written, as there was no frame")
         container.mux(stream.encode())

@@ -29,6 +29,9 @@ def read_bvh(path: Path) -> tuple[dict[str, NDArray[np.float64]], float]:
             if "Xposition" in channels:
                 place = np.column_stack([channels.pop(f"{axis}position") for axis in "XYZ"])
                 positions[joint] = positions[parent] + rotations[parent].apply(place)
-            order, angles = "".join(name[0] for name in channels), np.column_stack(list(channels.values()))
+            order, angles = (
+                "".join(name[0] for name in channels),
+                np.column_stack(list(channels.values())),
+            )
             rotations[joint] = rotations[parent] * Rotation.from_euler(order, angles, degrees=True)
     return positions, 1 / float(timing.split()[-1])

@@ -47,7 +47,9 @@ class Camera(nn.Module):
         joints = torch.cat([positions, seen], -1)
         for middle, pair in ((NECK, SHOULDERS), (PELVIS, HIPS)):
             left, right = joints[:, :, pair[0]], joints[:, :, pair[1]]
-            joints[:, :, middle] = torch.cat([(left + right)[..., :2] / 2, (left * right)[..., 2:]], -1)
+            joints[:, :, middle] = torch.cat(
+                [(left + right)[..., :2] / 2, (left * right)[..., 2:]], -1
+            )
         # A cut that the extractor missed: the window goes on with another sample.
         after = (_ramp(joints) > _draw(0, 1, joints)) & _chance(0.04, joints)
         labels = torch.where(after[:, :, 0, 0], labels.roll(1, 0), labels)
@@ -100,8 +102,12 @@ class Camera(nn.Module):
         # Hidden legs are sometimes guessed all the same, somewhere near the edge.
         guessed = hidden & self.legs & _chance(0.2, x)
         guess = x - axis * (along - edge) * length * _draw(0, 1, x) + 0.07 * _wander(x, 10)
-        above = _chance(0.09, x) & (along < torch.where(_chance(0.2, x), _draw(0, 0.3, x), _draw(-0.3, 0, x)))
-        return torch.where(guessed, guess, x), seen * (~hidden | guessed) * ~(above & (~cropped | (edge > 0.6)))
+        above = _chance(0.09, x) & (
+            along < torch.where(_chance(0.2, x), _draw(0, 0.3, x), _draw(-0.3, 0, x))
+        )
+        return torch.where(guessed, guess, x), seen * (~hidden | guessed) * ~(
+            above & (~cropped | (edge > 0.6))
+        )
 
     def _estimate(self, positions: Tensor, seen: Tensor, depth: Tensor) -> tuple[Tensor, Tensor]:
         """MediaPipe's habits: bias, jitter, slips, mixed-up sides, hidden limbs and lost frames."""
@@ -121,14 +127,23 @@ class Camera(nn.Module):
         def spells(chance: float, knots: int, low: float) -> Tensor:
             return _chance(chance, x) & (_wander(x[..., :1, :1], knots) > _draw(low, 2, x))
 
-        side_on = (x[:, :, SHOULDERS[0], None] - x[:, :, SHOULDERS[1], None]).norm(dim=-1, keepdim=True) < 0.2
-        swapped = spells(0.45, 20, 0) & side_on & self.legs | spells(0.15, 20, 0.5) & side_on & self.arms
+        side_on = (x[:, :, SHOULDERS[0], None] - x[:, :, SHOULDERS[1], None]).norm(
+            dim=-1, keepdim=True
+        ) < 0.2
+        swapped = (
+            spells(0.45, 20, 0) & side_on & self.legs | spells(0.15, 20, 0.5) & side_on & self.arms
+        )
         swapped = swapped ^ (spells(0.12, 10, 0.5) | _chance(0.04, x))
         x, seen = (torch.where(swapped, a[:, :, self.twins], a) for a in (x, seen))
         for part, chance in ((self.arms, 0.55), (self.legs, 0.3)):
-            seen = seen * ~(far & part & _chance(chance, x) & (_wander(x[..., :1, :1], 8) > _draw(-3, 1, x)))
+            seen = seen * ~(
+                far & part & _chance(chance, x) & (_wander(x[..., :1, :1], 8) > _draw(-3, 1, x))
+            )
         seen = seen * ~(limbs & _chance(0.25, x) & (_wander(x[..., :1], 6) > _draw(0.6, 2, x)))
-        return x, seen * ~(spells(0.12, 14, 0.9) | spells(0.25, 8, 0.2) & ~upright & seen[:, :, PELVIS, None].bool())
+        return x, seen * ~(
+            spells(0.12, 14, 0.9)
+            | spells(0.25, 8, 0.2) & ~upright & seen[:, :, PELVIS, None].bool()
+        )
 
 
 def _draw(low: float, high: float, like: Tensor) -> Tensor:
@@ -149,4 +164,6 @@ def _wander(like: Tensor, knots: int) -> Tensor:
     """Noise in the shape of (N, T, V, C) that runs straight between `knots` moments."""
     count, frames, joints, channels = like.shape
     noise = torch.randn(count, joints * channels, knots, device=like.device)
-    return functional.interpolate(noise, frames, mode="linear", align_corners=True).mT.reshape(like.shape)
+    return functional.interpolate(noise, frames, mode="linear", align_corners=True).mT.reshape(
+        like.shape
+    )

@@ -40,9 +40,13 @@ def standard_joints(sequence: PoseSequence, level: bool = True) -> Joints:
     hidden = (joints[..., -1:] < SEEN) & _TRUNK[:, None]
     joints = np.where(hidden, joints[:, :, PENN_13.mirror()], joints)
     sequence = PoseSequence.from_joints(PENN_13, joints, sequence.times).to_layout(BODY_15)
-    joints = sequence.at(np.arange(sequence.times[0], sequence.times[-1] + 1e-6, 1 / RATE)).stacked()[0]
+    joints = sequence.at(
+        np.arange(sequence.times[0], sequence.times[-1] + 1e-6, 1 / RATE)
+    ).stacked()[0]
     seen = joints[..., -1] >= SEEN
-    lengths = np.linalg.norm(joints[..., :-1] - joints[:, _PARENTS, :-1], axis=-1) / _LENGTHS.clip(1e-6)
+    lengths = np.linalg.norm(joints[..., :-1] - joints[:, _PARENTS, :-1], axis=-1) / _LENGTHS.clip(
+        1e-6
+    )
     known = lengths[:, _LIMBS][(seen & seen[:, _PARENTS])[:, _LIMBS]]
     flat = joints.shape[-1] == 3
     joints[..., :-1] /= np.percentile(known, 70 if flat else 50) if len(known) else 1
@@ -52,7 +56,9 @@ def standard_joints(sequence: PoseSequence, level: bool = True) -> Joints:
     if level:
         upward = joints[:, NECK, :3] - joints[:, ANKLES, :3].mean(1)
         erect = upward[upward[:, 1] <= np.percentile(upward[:, 1], 20)].mean(0)
-        joints[..., :3] = joints[..., :3] @ Rotation.align_vectors([0, -1, 0], erect)[0].as_matrix().T
+        joints[..., :3] = (
+            joints[..., :3] @ Rotation.align_vectors([0, -1, 0], erect)[0].as_matrix().T
+        )
     joints[..., 1] -= np.percentile(joints[..., 1].max(1), 70)
     return turned(joints, heading(joints[:5]))
 

@@ -20,7 +20,14 @@ from scripts.shipped.motion import (
 
 Joints = NDArray[np.float32]  # (T, 15, 4)
 
-_TOPIC_WEIGHTS = {"unknown": 3.5, "no_fall": 0.7, "fall": 1.6, "walk": 1.5, "sit": 1.4, "squat": 1.4}
+_TOPIC_WEIGHTS = {
+    "unknown": 3.5,
+    "no_fall": 0.7,
+    "fall": 1.6,
+    "walk": 1.5,
+    "sit": 1.4,
+    "squat": 1.4,
+}
 _SYNTHETIC_SHARE = {"lunge": 0.75, "sit": 0.8, "jump": 0.7, "sit_up": 0.65, "unknown": 0.35}
 _REVERSIBLE = ("squat", "push_up", "pull_up", "sit_up", "jumping_jack", "jump_rope", "unknown")
 _FADE = np.linspace(1, 0, 6, dtype=np.float32)[1:, None, None]  # hides the seam of a join
@@ -39,9 +46,13 @@ class Composer:
             recorded = sum(share for key, share in shares.items() if key[0] == topic) or 1
             made_up = _SYNTHETIC_SHARE.get(topic, 0.5)
             shares[topic, "synthetic"] = recorded * made_up / (1 - made_up)
-            total = sum(shares[key] for key in counts if key[0] == topic) / _TOPIC_WEIGHTS.get(topic, 1)
+            total = sum(shares[key] for key in counts if key[0] == topic) / _TOPIC_WEIGHTS.get(
+                topic, 1
+            )
             shares |= {key: shares[key] / total for key in counts if key[0] == topic}
-        weights = np.cumsum([shares[m.topic, m.source] / counts[m.topic, m.source] for m, _ in examples])
+        weights = np.cumsum(
+            [shares[m.topic, m.source] / counts[m.topic, m.source] for m, _ in examples]
+        )
         self._thresholds = weights / weights[-1]
         # For joining forwards (1) and backwards (-1): the motions that begin in each posture.
         self._starting: dict[tuple[int, str | None], list[Motion]] = defaultdict(list)
@@ -50,7 +61,9 @@ class Composer:
                 if not motion.flat and (state := _state(motion.joints[end], motion.labels[end])):
                     self._starting[direction, state].append(motion)
 
-    def batch(self, size: int, rng: np.random.Generator) -> tuple[Joints, Labels, NDArray[np.bool_]]:
+    def batch(
+        self, size: int, rng: np.random.Generator
+    ) -> tuple[Joints, Labels, NDArray[np.bool_]]:
         """Joints (N, T, 15, 4), labels (N, T), and which samples are 2D already."""
         joints = np.zeros((size, self.frames, 15, 4), np.float32)
         labels, flat = np.zeros((size, self.frames), np.int32), np.zeros(size, bool)
@@ -88,7 +101,9 @@ class Composer:
             if not (candidates := self._starting.get((direction, state))):
                 break
             first = 0 if direction > 0 else -1
-            again = rng.random() < 0.4 and _state(motion.joints[first], motion.labels[first]) == state
+            again = (
+                rng.random() < 0.4 and _state(motion.joints[first], motion.labels[first]) == state
+            )
             motion = motion if again else candidates[int(rng.random() * len(candidates))]
             frames = np.arange(0, len(motion), abs(stride))[: count - len(joints)].astype(int)
             more = motion.joints[::direction][frames]

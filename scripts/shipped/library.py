@@ -36,7 +36,9 @@ def load_motions(path: Path) -> list[Motion]:
     ends = np.cumsum([field["joints"] for field in fields])
     return [
         Motion(**field | {"joints": part, "labels": names})
-        for field, part, names in zip(fields, np.split(joints, ends), np.split(labels, ends), strict=False)
+        for field, part, names in zip(
+            fields, np.split(joints, ends), np.split(labels, ends), strict=False
+        )
     ]
 
 
@@ -45,7 +47,11 @@ def divide(motions: list[Motion]) -> tuple[list[Motion], list[Motion], list[Moti
     groups = defaultdict(set)
     for motion in motions:
         groups[motion.source].add(motion.group)
-    spared = {(source, group) for source, names in groups.items() for group in sorted(names)[3::_HELD_OUT_EVERY]}
+    spared = {
+        (source, group)
+        for source, names in groups.items()
+        for group in sorted(names)[3::_HELD_OUT_EVERY]
+    }
     known = [motion for motion in motions if motion.kind not in KEPT_OUT]
     return (
         [motion for motion in known if (motion.source, motion.group) not in spared],

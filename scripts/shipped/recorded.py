@@ -15,7 +15,14 @@ from numpy.typing import NDArray
 from pose import PoseSequence, Recording
 from pose.layouts import COCO_17, KINECT_20, PENN_13
 from scripts.shipped.bvh import read_bvh
-from scripts.shipped.cleaning import Joints, fall_labels, speed, standard_joints, timeline, trimmed_labels
+from scripts.shipped.cleaning import (
+    Joints,
+    fall_labels,
+    speed,
+    standard_joints,
+    timeline,
+    trimmed_labels,
+)
 from scripts.shipped.motion import NECK, NO_FALL, PELVIS, RATE, WRISTS, Labels, Motion, bits
 from stgcn_app.data.clips import KINECT_AXES, Clip, sequence_of
 from stgcn_app.data.readers import recognise
@@ -72,7 +79,10 @@ def _motion(
 def _benchmark(name: str) -> Callable[[Path], Iterator[Motion]]:
     def read(data: Path) -> Iterator[Motion]:
         for clip in recognise(data / name).read():
-            if isinstance(clip, Clip) and (present := clip.sequence.confidence.any((0, 2))).sum() > 9:
+            if (
+                isinstance(clip, Clip)
+                and (present := clip.sequence.confidence.any((0, 2))).sum() > 9
+            ):
                 # Penn Action names no people; clips cut from one video have nearby numbers.
                 group = clip.group or int(Path(clip.name).stem) // 12
                 sequence = clip.sequence[present]
@@ -96,17 +106,25 @@ def _kinect(rows: NDArray[np.float64], times: NDArray[np.float64]) -> PoseSequen
 
 def kard(data: Path) -> Iterator[Motion]:
     for file in sorted((data / "kard").glob("*.txt")):
-        sequence = _picked(np.loadtxt(file).reshape(-1, 15, 3), [0, 2, 5, 3, 6, 4, 7, 9, 12, 10, 13, 11, 14])
-        yield _motion("kard", file.name[5:7], _KARD_KINDS[int(file.name[1:3]) - 1], standard_joints(sequence))
+        sequence = _picked(
+            np.loadtxt(file).reshape(-1, 15, 3), [0, 2, 5, 3, 6, 4, 7, 9, 12, 10, 13, 11, 14]
+        )
+        yield _motion(
+            "kard", file.name[5:7], _KARD_KINDS[int(file.name[1:3]) - 1], standard_joints(sequence)
+        )
 
 
 def cad60(data: Path) -> Iterator[Motion]:
     for file in sorted((data / "cad60").glob("*.txt")):
         rows = np.loadtxt(file, usecols=(0, 1, 2))
         rows = rows[: len(rows) // 15 * 15].reshape(-1, 15, 3)
-        joints = standard_joints(_picked(rows, [0, 3, 5, 4, 6, 11, 12, 7, 9, 8, 10, 13, 14]), level=False)
+        joints = standard_joints(
+            _picked(rows, [0, 3, 5, 4, 6, 11, 12, 7, 9, 8, 10, 13, 14]), level=False
+        )
         label = "stand" if int(file.name[1:3]) < 9 else "sit"
-        yield Motion(joints, timeline(len(joints), label), label, "cad60", file.stem[-2:], kind=label)
+        yield Motion(
+            joints, timeline(len(joints), label), label, "cad60", file.stem[-2:], kind=label
+        )
 
 
 def kinder_gator(data: Path) -> Iterator[Motion]:
@@ -146,7 +164,9 @@ def precog(data: Path) -> Iterator[Motion]:
 
 
 def accad(data: Path) -> Iterator[Motion]:
-    limbs = [s + p for p in ("Arm", "ForeArm", "Hand", "UpLeg", "Leg", "Foot") for s in ("Right", "Left")]
+    limbs = [
+        s + p for p in ("Arm", "ForeArm", "Hand", "UpLeg", "Leg", "Foot") for s in ("Right", "Left")
+    ]
     for file in sorted((data / "accad").rglob("*.bvh")):
         positions, rate = read_bvh(file)
         head = 0.6 * positions["Head"] + 0.4 * positions["HeadEnd"]
@@ -171,9 +191,15 @@ def _accad_labels(title: str, joints: Joints) -> tuple[str, Labels] | None:
             return (names.split("|")[0], timeline(len(joints), names)) if names else None
     gaits = [gait for gait in ("run", "walk") if gait in title.lower()]
     pace = speed(joints[:, [PELVIS]])
-    moving = [pace > 2, pace > 1.4, pace > 0.45] if "run" in gaits else [pace > 9, pace > 9, pace > 0.4]
+    moving = (
+        [pace > 2, pace > 1.4, pace > 0.45] if "run" in gaits else [pace > 9, pace > 9, pace > 0.4]
+    )
     names_by_pace = ["run", "run|walk" if len(gaits) == 2 else "run", "|".join(gaits) + "|walk"]
-    labels = np.select([*moving, pace > 0.12], [*map(bits, names_by_pace), bits("stand|" + gaits[0])], bits("stand"))
+    labels = np.select(
+        [*moving, pace > 0.12],
+        [*map(bits, names_by_pace), bits("stand|" + gaits[0])],
+        bits("stand"),
+    )
     return gaits[0], labels.astype(np.int32)
 
 
@@ -190,7 +216,9 @@ def fall_keypoints(data: Path) -> Iterator[Motion]:
         yield from _daily("fall_keypoints", file.stem, joints, file.parent.name == "Fall", gait)
 
 
-def _daily(source: str, take: str, joints: Joints, falls: bool, gait: str | None = None) -> Iterator[Motion]:
+def _daily(
+    source: str, take: str, joints: Joints, falls: bool, gait: str | None = None
+) -> Iterator[Motion]:
     """A clip of which we know only whether it holds a fall, or the gait."""
     labels = fall_labels(joints) if falls else timeline(len(joints), gait or NO_FALL)
     if labels is not None:
@@ -211,9 +239,13 @@ def kth(poses: Path) -> Iterator[Motion]:
         person, kind, _ = file.stem.split("_", 2)
         for track in Recording.load(file).tracks.values():
             # Each pass through the picture is a motion of its own.
-            for frames in np.split(np.arange(len(track)), np.flatnonzero(np.diff(track.times) > 0.45) + 1):
+            for frames in np.split(
+                np.arange(len(track)), np.flatnonzero(np.diff(track.times) > 0.45) + 1
+            ):
                 if len(frames) >= 7:
-                    yield _motion("kth", person, kind, standard_joints(track[frames[0] : frames[-1] + 1]))
+                    yield _motion(
+                        "kth", person, kind, standard_joints(track[frames[0] : frames[-1] + 1])
+                    )
 
 
 SKELETON_SOURCES = [

@@ -33,10 +33,16 @@ _DEFAULT = Architecture((64, 96, 128, 160, 192, 192), (1, 2, 1, 2, 1, 1), kernel
 ARCHITECTURES = {
     "default": _DEFAULT,
     "asgcn": replace(
-        _DEFAULT, widths=(48, 64, 96, 128, 128), strides=(2, 1, 2, 1, 1), order=2, link_width=32, future_frames=4
+        _DEFAULT,
+        widths=(48, 64, 96, 128, 128),
+        strides=(2, 1, 2, 1, 1),
+        order=2,
+        link_width=32,
+        future_frames=4,
     ),
 }
-_EPOCHS, _BATCH, _PERFORMANCES = 40, 512, 800
+_EPOCHS, _PERFORMANCES = 40, 800
+_BATCH = 512 if torch.cuda.is_available() else 64
 
 _Raw = tuple[Tensor, Tensor, Tensor]
 
@@ -47,15 +53,21 @@ def train_model(
     architecture = ARCHITECTURES[name]
     with ProcessPoolExecutor(workers) as pool:
         seeds = range(seed * _PERFORMANCES, (seed + 1) * _PERFORMANCES)
-        synthetic = [motion for some in pool.map(perform_all, seeds, chunksize=8) for motion in some]
-    composer = Composer(motions + synthetic, INPUTS.frames + architecture.future_frames, INPUTS.rate)
+        synthetic = [
+            motion for some in pool.map(perform_all, seeds, chunksize=8) for motion in some
+        ]
+    composer = Composer(
+        motions + synthetic, INPUTS.frames + architecture.future_frames, INPUTS.rate
+    )
     spec = ModelSpec(architecture, INPUTS, CLASSES, RESTING, URGENT)
     torch.manual_seed(seed)
     network = Network(spec, SkeletonGraph(BODY_15, order=architecture.order).adjacency())
     links = 1 if architecture.link_width else 0
     schedule = Schedule(links, _EPOCHS - links, 0, learning_rate=6e-3)
     data = _Windows(composer, max(1, samples // _BATCH // _EPOCHS), workers, seed)
-    make_trainer(Hardware(), _EPOCHS, []).fit(ActionModule(spec, network, schedule, seed), datamodule=data)
+    make_trainer(Hardware(), _EPOCHS, []).fit(
+        ActionModule(spec, network, schedule, seed), datamodule=data
+    )
     return Checkpoint.of(_calibrated(spec, network.eval(), held_out), network)
 
 
@@ -96,7 +108,9 @@ class _Windows(LightningDataModule, Dataset[_Raw]):
         self.camera = Camera()
 
     def __getitem__(self, number: int) -> _Raw:
-        joints, labels, flat = self.composer.batch(_BATCH, np.random.default_rng([self.seed, number]))
+        joints, labels, flat = self.composer.batch(
+            _BATCH, np.random.default_rng([self.seed, number])
+        )
         return torch.from_numpy(joints), torch.from_numpy(labels), torch.from_numpy(flat)
 
     def train_dataloader(self) -> DataLoader[_Raw]:

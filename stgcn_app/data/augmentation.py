@@ -31,7 +31,9 @@ class Body(nn.Module):
     def __init__(self, layout: Layout) -> None:
         super().__init__()
         parents = layout.parents()
-        ancestry = torch.zeros(len(parents), len(parents))  # the bones from each joint to the centre
+        ancestry = torch.zeros(
+            len(parents), len(parents)
+        )  # the bones from each joint to the centre
         for joint in range(len(parents)):
             ancestor = joint
             while ancestor != layout.centre:
@@ -84,7 +86,9 @@ class Augmentation(nn.Module):
         warp = warp + uniform(-0.15, 0.15, (count, dimensions, dimensions), joints)
         planes = ((0, 1), (1, 2)) if dimensions == 3 else ((0, 1),)
         for first, second in planes:
-            warp = warp @ rotation(uniform(-0.25, 0.25, (count,), joints), first, second, dimensions)
+            warp = warp @ rotation(
+                uniform(-0.25, 0.25, (count,), joints), first, second, dimensions
+            )
         positions = (positions.flatten(1, 3) @ warp).view_as(positions)
         offsets = joints.new_empty(count, people, 1, joint_count, dimensions).normal_(0, 0.04)
         jitter = torch.randn_like(positions) * uniform(0, 0.04, (count, 1, 1, 1, 1), joints)
@@ -104,7 +108,10 @@ def mirrorable_classes(features: Features, joints: Tensor, labels: Tensor, class
         trend = masked_mean(values.diff(dim=2), seen[:, :, 1:] * seen[:, :, :-1], (1, 2))
         return torch.cat([mean, spread, trend * values.shape[2] / 4], -1).flatten(1)
 
-    plain, mirrored = summary(joints), summary(Body(features.inputs.layout).mirror(joints, everyone))
+    plain, mirrored = (
+        summary(joints),
+        summary(Body(features.inputs.layout).mirror(joints, everyone)),
+    )
     same_class = labels[:, None] == labels
     to_others = torch.cdist(plain, plain).masked_fill(same_class, math.inf).amin(1)
     reflected = torch.cdist(mirrored, plain)

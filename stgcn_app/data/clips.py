@@ -128,8 +128,12 @@ def sequence_of(
 ) -> PoseSequence:
     """From (M, T, V, C) at a steady rate. Without `confidence`, a body of all zeros is absent."""
     if positions.ndim != 4:
-        raise InputError(f"joints of shape {positions.shape} are not (people, frames, joints, axes)")
+        raise InputError(
+            f"joints of shape {positions.shape} are not (people, frames, joints, axes)"
+        )
     if confidence is None:
-        confidence = np.broadcast_to(positions.any((2, 3))[..., None], positions.shape[:3])
+        confidence = np.broadcast_to(
+            np.asarray(positions.any((2, 3)))[..., None], positions.shape[:3]
+        )
     joints = np.concatenate([positions, confidence[..., None]], -1)
     return PoseSequence.from_joints(layout, joints, np.arange(joints.shape[1]) / rate, picture)

@@ -64,7 +64,9 @@ class ClipStore:
         entry = self.entries[index]
         joints = self.rows()[entry.offset :][: entry.people * entry.frames]
         joints = joints.reshape(entry.people, entry.frames, *joints.shape[1:])
-        return PoseSequence.from_joints(self.layout, joints, np.arange(entry.frames) * entry.step)
+        return PoseSequence.from_joints(
+            self.layout, joints, np.arange(entry.frames, dtype=np.float64) * entry.step
+        )
 
     def split(self, protocol: str | None) -> tuple[str | None, Indices, Indices]:
         """The protocol's name, training clips and test clips. With none, both are everything."""
@@ -115,7 +117,7 @@ def open_store(
 
 def clip_digest(sequence: PoseSequence) -> int:
     """64 bits that stand for a clip's coordinates, whatever its name."""
-    digest = hashlib.sha256(np.ascontiguousarray(sequence.positions)).digest()
+    digest = hashlib.sha256(sequence.positions.tobytes()).digest()
     return int.from_bytes(digest[:8], signed=True)
 
 
@@ -138,7 +140,7 @@ def _pack(
         if isinstance(clip, Skipped):
             skipped.append(clip)
             continue
-        present = clip.sequence.confidence.any(2)
+        present: Any = clip.sequence.confidence.any(2)
         if not present.any():
             skipped.append(Skipped(clip.name, "it holds no skeleton"))
             continue
@@ -183,4 +185,6 @@ def _steady(sequence: PoseSequence, all_times: NDArray[np.float64]) -> tuple[Pos
 
 
 def _natural_order(label: str) -> list[str | int]:
-    return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"(\d+)", label))]
+    return [
+        int(part) if index % 2 else part for index, part in enumerate(re.split(r"(\d+)", label))
+    ]

@@ -32,7 +32,8 @@ def load_layout(name_or_path: str) -> Layout:
     if len(centres) != 1:
         raise InputError(f"{path}: one joint, the centre, must have no parent; {len(centres)} do")
     rest = tuple(
-        (parse_number(r.fields["x"], r.place), parse_number(r.fields["y"], r.place)) for r in records
+        (parse_number(r.fields["x"], r.place), parse_number(r.fields["y"], r.place))
+        for r in records
     )
     placed = all(math.isfinite(x + y) for x, y in rest)
     return Layout(path.stem, tuple(joints), tuple(bones), centres[0], rest if placed else None)

@@ -34,7 +34,9 @@ def read_text(path: Path) -> str:
     try:
         return path.read_text("utf-8-sig")
     except UnicodeDecodeError as error:
-        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8 (CSV UTF-8 in Excel)") from error
+        raise InputError(
+            f"{path}: not UTF-8 text; save it as UTF-8 (CSV UTF-8 in Excel)"
+        ) from error
 
 
 def read_rows(path: Path) -> list[Row]:
@@ -110,7 +112,9 @@ def write_table(path: Path, rows: Iterable[Sequence[str | float]]) -> None:
     """Write a CSV in which no text can pass for a spreadsheet formula."""
 
     def as_text(cell: str | float) -> str | float:
-        return f"'{cell}" if isinstance(cell, str) and re.match(r"\s*[=+\-@]|[\t\r]", cell) else cell
+        return (
+            f"'{cell}" if isinstance(cell, str) and re.match(r"\s*[=+\-@]|[\t\r]", cell) else cell
+        )
 
     rows = [[as_text(cell) for cell in row] for row in rows]
     # Excel reads a file as UTF-8 only if it has the mark.

@@ -49,6 +49,11 @@ class Inputs:
     def channels(self) -> int:
         return {"body": 4 * self.dimensions + 1, "joints": self.dimensions}.get(self.style, 3)
 
+    @property
+    def labels_frames(self) -> bool:
+        """Whether each frame has scores of its own, rather than the whole sample's."""
+        return self.timed and self.style not in FOREIGN_STYLES
+
     def check_source(self, layout: Layout, dimensions: int) -> None:
         """Refuse skeletons that cannot give what the model reads."""
         if dimensions < self.dimensions:

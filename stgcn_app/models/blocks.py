@@ -81,7 +81,9 @@ class Block(nn.Module):
         """`links` is (N, LINK_TYPES, V, V)."""
         adjacency = self.adjacency if self.importance is None else self.adjacency * self.importance
         if links is not None:
-            adjacency = torch.cat([adjacency.expand(len(x), -1, -1, -1), self.link_weight * links], 1)
+            adjacency = torch.cat(
+                [adjacency.expand(x.shape[0], -1, -1, -1), self.link_weight * links], 1
+            )
         y = self.temporal(self.spatial(x, adjacency).movedim(-1, 1))
         if self.shortcut is not None:
             y = y + self.shortcut(x.movedim(-1, 1))

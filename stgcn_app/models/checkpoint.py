@@ -65,8 +65,12 @@ class Checkpoint:
         architecture = self.spec.architecture
         try:
             # Sizes are checked against real arrays before any memory is set aside for them.
-            stored = [state[f"blocks.{i}.temporal.2.weight"] for i in range(len(architecture.widths))]
-            if [w.shape[::2] for w in stored] != [(w, architecture.kernel) for w in architecture.widths]:
+            stored = [
+                state[f"blocks.{i}.temporal.2.weight"] for i in range(len(architecture.widths))
+            ]
+            if [w.shape[::2] for w in stored] != [
+                (w, architecture.kernel) for w in architecture.widths
+            ]:
                 raise KeyError("widths")
             network = Network(self.spec, state["blocks.0.adjacency"].float())
             network.load_state_dict(state)

@@ -53,7 +53,9 @@ class LinkDecoder(nn.Module):
     def __init__(self, channels: int, width: int) -> None:
         super().__init__()
         self.messages = nn.ModuleList(
-            nn.Sequential(nn.Linear(2 * width, width), nn.Tanh(), nn.Linear(width, width), nn.Tanh())
+            nn.Sequential(
+                nn.Linear(2 * width, width), nn.Tanh(), nn.Linear(width, width), nn.Tanh()
+            )
             for _ in range(LINK_TYPES)
         )
         self.from_position = nn.Linear(channels, 3 * width)
@@ -73,7 +75,9 @@ class LinkDecoder(nn.Module):
         states = []
         for drive in drives.unbind(1):
             pairs = _pair_up(state)
-            sent = [send(pairs) * links[..., kind, None] for kind, send in enumerate(self.messages, 1)]
+            sent = [
+                send(pairs) * links[..., kind, None] for kind, send in enumerate(self.messages, 1)
+            ]
             received = torch.stack(sent).mean(0).sum(1)
             reset, keep, new = drive.chunk(3, -1)
             to_reset, to_keep, to_new = self.from_message(received).chunk(3, -1)
@@ -106,4 +110,6 @@ def _pair_up(joints: Tensor) -> Tensor:
 
 
 def _without_self(pairs: Tensor) -> Tensor:
-    return pairs * (1 - torch.eye(pairs.shape[1], device=pairs.device, dtype=pairs.dtype))[..., None]
+    return (
+        pairs * (1 - torch.eye(pairs.shape[1], device=pairs.device, dtype=pairs.dtype))[..., None]
+    )

@@ -93,7 +93,7 @@ class ModelSpec:
             return {k: tuple(v) if isinstance(v, list) else v for k, v in values.items()}
 
         layout = Layout.from_dict(fields["inputs"]["layout"])
-        parts = {
+        parts: dict[str, Any] = {
             "architecture": Architecture(**tuples(fields["architecture"])),
             "inputs": Inputs(**fields["inputs"] | {"layout": layout}),
         }

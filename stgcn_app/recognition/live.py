@@ -61,7 +61,11 @@ class _Watched:
 
     def ending(self, time: float) -> list[Event]:
         person = self.shown
-        return [Event("end", time, person.id, person.label, person.score)] if person and person.label else []
+        return (
+            [Event("end", time, person.id, person.label, person.score)]
+            if person and person.label
+            else []
+        )
 
 
 class LiveSession:
@@ -130,13 +134,22 @@ class LiveSession:
         if len(history) > 1 and history[1][0] - history[0][0] > MAX_GAP_SECONDS:
             history.popleft()
         since = time - (history[0][0] if watched.scored_at is None else watched.scored_at)
-        if not watched.shown or since < (_WARM_UP_SECONDS if watched.scored_at is None else _SCORING_SECONDS):
+        if not watched.shown or since < (
+            _WARM_UP_SECONDS if watched.scored_at is None else _SCORING_SECONDS
+        ):
             return []
         size = frame.image.shape[1], frame.image.shape[0]
-        others = [as_sequence(w.history, size) for w in in_view if w is not watched and inputs.people > 1]
+        others = [
+            as_sequence(w.history, size) for w in in_view if w is not watched and inputs.people > 1
+        ]
         span = inputs.window * (1 - 1 / inputs.frames)
         span = span if inputs.timed else min(span, time - history[0][0])
-        window = sample(as_sequence(history, size), others, np.linspace(time - span, time, inputs.frames), inputs)
+        window = sample(
+            as_sequence(history, size),
+            others,
+            np.linspace(time - span, time, inputs.frames),
+            inputs,
+        )
         scores = self._scorer.scores(window[None])[0, -1]
         timeline, watched.scored_at = watched.timeline, time
         timeline.advance(widened := timeline.with_unknown(scores), min(since, 0.3))

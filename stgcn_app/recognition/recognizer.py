@@ -1,7 +1,7 @@
 """The public interface: classify a file, or follow a stream."""
 
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -63,29 +63,36 @@ class Recognizer:
                 self._extractor = PoseExtractor(self._pose_model)
         return self._extractor
 
-    def classify(self, source: str | Path | Recording, progress: "Progress | None" = None) -> Result:
+    def classify(
+        self, source: str | Path | Recording, progress: "Progress | None" = None
+    ) -> Result:
         """Classify a video, a pose file or a `Recording`. Bad input raises `InputError`."""
         if isinstance(source, Recording):
             return self._read(source, "")
         path = Path(source)
         if path.suffix.lower() == POSE_SUFFIX:
             return self._read(Recording.load(path), str(source))
-        return self._read(self.extractor.extract(path, self.spec.inputs.rate, progress), str(source))
+        return self._read(
+            self.extractor.extract(path, self.spec.inputs.rate, progress), str(source)
+        )
 
     def classify_all(self, sources: Iterable[str | Path]) -> Iterator[Result | InputError]:
         """For each source in turn its result, or what is wrong with it. Keeps all cores busy."""
         return attempt_each(self.classify, sources)
 
-    def stream(self, source: "Source", fps: float = 30) -> Iterator["Update"]:
+    def stream(
+        self, source: "Source", fps: float = 30, stop: threading.Event | None = None
+    ) -> Generator["Update", None, None]:
         """Follow a camera's index, a URL, a file at its real speed, or an iterable of frames.
 
         Of the first three, only the newest frame is looked at. Frames are `pose.video.Frame`s, or
-        RGB arrays at `fps`. When the source ends, a last update closes the open segments.
+        RGB arrays at `fps`. When the source ends or `stop` is set, a last update closes the open
+        segments.
         """
         from pose.capture import live_frames
 
         session = self.session()
-        with live_frames(source, fps) as frames:
+        with live_frames(source, fps, stop) as frames:
             for frame, captured in frames:
                 yield session.step(frame, captured)
         if last := session.finish():
@@ -119,10 +126,10 @@ class Recognizer:
             return Result(source, None, 0.0, {}, [], recording)
         chosen = main_segments(people[main].segments, list(scored), self.spec)
         means = np.concatenate([scored[segment] for segment in chosen]).mean(0).tolist()
-        scores = top_scores(self.spec.classes, means)
+        best = top_scores(self.spec.classes, means)
         label = chosen[0].label
-        score = scores.get(label, mean_score(chosen))
-        return Result(source, label, score, scores, list(people.values()), recording)
+        score = best.get(label, mean_score(chosen))
+        return Result(source, label, score, best, list(people.values()), recording)
 
 
 def _load_scorer(checkpoint: Checkpoint) -> "Scorer":

@@ -45,7 +45,12 @@ class Result:
 
     def to_json(self) -> str:
         people = [
-            {"id": p.id, "segments": [dict(zip(CSV_COLUMNS[2:], _cells(s), strict=True)) for s in p.segments]}
+            {
+                "id": p.id,
+                "segments": [
+                    dict(zip(CSV_COLUMNS[2:], _cells(s), strict=True)) for s in p.segments
+                ],
+            }
             for p in self.people
         ]
         fields = {
@@ -60,7 +65,9 @@ class Result:
 
     def rows(self) -> list[tuple[str | float, ...]]:
         """One for each segment, with the `CSV_COLUMNS`."""
-        return [(self.source, p.id, *_cells(segment)) for p in self.people for segment in p.segments]
+        return [
+            (self.source, p.id, *_cells(segment)) for p in self.people for segment in p.segments
+        ]
 
 
 def _cells(segment: Segment) -> tuple[str | float, ...]:

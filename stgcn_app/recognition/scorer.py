@@ -3,7 +3,7 @@
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from torch import Tensor
+from torch import Tensor, nn
 
 from stgcn_app.data.features import Features
 from stgcn_app.models.checkpoint import Checkpoint
@@ -13,17 +13,22 @@ from stgcn_app.models.network import per_frame
 Windows = NDArray[np.float32]  # (N, M, T, V, C + 1), as `Inputs.adapt` gives them
 
 
-class Scorer:
+class Scorer(nn.Module):
+    """Maps windows to (N, T, classes) calibrated probabilities."""
+
     def __init__(self, checkpoint: Checkpoint) -> None:
+        super().__init__()
         self._spec = checkpoint.spec
-        self._network = checkpoint.network().requires_grad_(False)
+        self._network = checkpoint.network()
         self._features = Features(self._spec.inputs)
+        self.eval().requires_grad_(False)
+
+    def forward(self, windows: Tensor) -> Tensor:
+        return (self._frame_logits(self._features(windows)) / self._spec.temperature).softmax(-1)
 
     @torch.inference_mode()
     def scores(self, windows: Windows) -> NDArray[np.float32]:
-        """(N, T, classes) calibrated probabilities."""
-        logits = self._frame_logits(self._features(torch.from_numpy(windows)))
-        return (logits / self._spec.temperature).softmax(-1).numpy()
+        return self(torch.from_numpy(windows)).numpy()
 
     def responses(self, windows: Windows) -> NDArray[np.float32]:
         """(N, T, V) how much the first person's joints matter to the best class of each frame.
@@ -49,6 +54,6 @@ class Scorer:
 
     def _frame_logits(self, features: Tensor) -> Tensor:
         logits = self._network(features)
-        if not self._spec.inputs.timed:
+        if not self._spec.inputs.labels_frames:
             logits = logits.mean(1, keepdim=True)
         return per_frame(logits, features.shape[2])

@@ -56,7 +56,9 @@ class Timeline:
     ) -> list[Segment]:
         """The best labelling, with hindsight, of (T, classes) scores."""
         scores, edges = self.with_unknown(scores), np.append(times, end)
-        steps = [self.advance(row, max(s, 1e-3)) for row, s in zip(scores, np.diff(edges), strict=True)]
+        steps = [
+            self.advance(row, max(s, 1e-3)) for row, s in zip(scores, np.diff(edges), strict=True)
+        ]
         path = [self.current]
         for forerunners in steps[:0:-1]:
             path.append(int(forerunners[path[-1]]))
@@ -65,7 +67,9 @@ class Timeline:
         for label, run in groupby(reversed(path)):
             last = first + len(list(run))
             score = float(scores[first:last, label].mean())
-            segments.append(Segment(float(edges[first]), float(edges[last]), self.labels[label], score))
+            segments.append(
+                Segment(float(edges[first]), float(edges[last]), self.labels[label], score)
+            )
             self._bridge_pause(segments)
             first = last
         return segments
@@ -75,9 +79,14 @@ class Timeline:
             return
         before, pause, after = segments[-3:]
         roles = (*self._spec.resting, *self._spec.urgent)
-        idle = pause.label in (*self._spec.resting, UNKNOWN) and pause.end - pause.start < _PAUSE_SECONDS
+        idle = (
+            pause.label in (*self._spec.resting, UNKNOWN)
+            and pause.end - pause.start < _PAUSE_SECONDS
+        )
         if idle and before.label == after.label and after.label not in roles:
-            segments[-3:] = [Segment(before.start, after.end, after.label, mean_score([before, after]))]
+            segments[-3:] = [
+                Segment(before.start, after.end, after.label, mean_score([before, after]))
+            ]
 
 
 def mean_score(segments: list[Segment]) -> float:

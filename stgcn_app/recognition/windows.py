@@ -54,7 +54,9 @@ def passages(recording: Recording, person: int, inputs: Inputs) -> Iterator[Pass
     """For a two-person model, each comes with whoever else is most in view meanwhile."""
     track = recording.tracks[person]
     breaks = np.flatnonzero(np.diff(track.times) > MAX_GAP_SECONDS)
-    for start, last in zip(track.times[np.r_[0, breaks + 1]], track.times[np.r_[breaks, -1]], strict=True):
+    for start, last in zip(
+        track.times[np.r_[0, breaks + 1]], track.times[np.r_[breaks, -1]], strict=True
+    ):
         step, seconds = inputs.window / inputs.frames, last - start
         if not inputs.timed and 0 < seconds < 1.5 * inputs.window:
             step = seconds / (inputs.frames - 1)  # such a model saw whole clips, stretched to fit

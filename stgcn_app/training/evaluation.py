@@ -37,7 +37,7 @@ def clip_logits(network: Network, sampler: Sampler, clips: Indices) -> Tensor:
             joints = torch.from_numpy(sampler.gather(owners[part], moments[part])).to(device)
             logits = network(features(joints)).float()
             weights = torch.ones_like(logits[..., :1])
-            if sampler.inputs.timed and sampler.inputs.style == "body":
+            if sampler.inputs.labels_frames:
                 logits, weights = per_frame(logits, joints.shape[2]), presence(joints) + 1e-6
             sums = torch.cat([logits * weights, weights], -1).sum(1)
             totals.index_add_(0, torch.from_numpy(owners[part]), sums.cpu())
@@ -60,7 +60,9 @@ def future_errors(network: Network, sampler: Sampler, clips: Indices) -> dict[st
         joints = torch.from_numpy(sampler.gather(part, moments)).to(device)
         last, future, known = future_targets(features, joints)
         predicted = network.future_head(network.encode(features(joints[:, :, :frames])), last)
-        distances = [(guess - future).norm(dim=-1, keepdim=True) for guess in (predicted, last[:, None])]
+        distances = [
+            (guess - future).norm(dim=-1, keepdim=True) for guess in (predicted, last[:, None])
+        ]
         errors.append(torch.cat([*distances, known], -1).flatten(0, 2))
     table = torch.cat(errors)
     model, repeated = masked_mean(table[:, :2], table[:, 2:], (0,))[0].tolist()
@@ -77,7 +79,9 @@ def calibrate(logits: Tensor, labels: Tensor) -> tuple[float, float]:
     temperatures = torch.logspace(-0.6, 0.6, 49).tolist()
     temperature = min(
         temperatures,
-        key=lambda t: float(torch.nn.functional.cross_entropy(logits / t, labels, label_smoothing=doubt)),
+        key=lambda t: float(
+            torch.nn.functional.cross_entropy(logits / t, labels, label_smoothing=doubt)
+        ),
     )
     scores, guesses = (logits / temperature).softmax(-1).max(-1)
     right = scores[guesses == labels]

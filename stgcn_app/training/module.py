@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import torch
 from pytorch_lightning import LightningModule
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 from stgcn_app.data.features import Features, future_targets, masked_mean, presence
@@ -37,7 +37,10 @@ class ActionModule(LightningModule):
     def configure_optimizers(self) -> torch.optim.Optimizer:
         weights = [p for name, p in self.named_parameters() if p.ndim > 1 and "weight" in name]
         others = [p for p in self.parameters() if all(p is not weight for weight in weights)]
-        groups = [{"params": weights, "weight_decay": self.schedule.weight_decay}, {"params": others}]
+        groups: list[dict[str, Any]] = [
+            {"params": weights, "weight_decay": self.schedule.weight_decay},
+            {"params": others},
+        ]
         return torch.optim.AdamW(groups, betas=(0.9, 0.99), weight_decay=0, fused=True)
 
     def on_train_epoch_start(self) -> None:
@@ -48,6 +51,13 @@ class ActionModule(LightningModule):
         epoch = self.current_epoch + (batch_idx + 0.5) / self.trainer.num_training_batches
         for group in self.trainer.optimizers[0].param_groups:
             group["lr"] = self.schedule.rate(epoch)
+        if (
+            batch_idx < 10
+        ):  # batch norm starts as a plain mean, or short runs keep its initial guess
+            for layer in self.modules():
+                if isinstance(layer, nn.BatchNorm1d | nn.BatchNorm2d):
+                    assert layer.num_batches_tracked is not None
+                    layer.momentum = max(0.1, 1 / (1 + int(layer.num_batches_tracked)))
 
     def training_step(self, batch: Batch) -> Tensor:
         if self.schedule.stage(self.current_epoch) is Stage.LINKS:

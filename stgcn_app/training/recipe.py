@@ -37,7 +37,9 @@ def make_recipe(store: ClipStore, clips: Indices, settings: Settings) -> Recipe:
     present = {store.entries[clip].label for clip in clips}
     classes = tuple(name for name in store.classes if name in present)
     if len(classes) < 2:
-        raise InputError(f"training needs two classes or more; found {', '.join(classes) or 'none'}")
+        raise InputError(
+            f"training needs two classes or more; found {', '.join(classes) or 'none'}"
+        )
     torch.manual_seed(settings.seed)
     base = _starting_model(store, clips, settings)
     if base:

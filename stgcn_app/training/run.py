@@ -48,7 +48,9 @@ def train(
     """
     data_digest = sha256(ascii([(entry.digest, entry.label) for entry in store.entries]).encode())
     if resume:
-        settings = _stored_settings(out, settings, data_digest)
+        settings = stored_settings(out, settings)
+        if read_json(out / SETTINGS)["data"] != data_digest:
+            raise InputError(f"{out}: the run began on other data")
     _, clips, _ = store.split(settings.protocol)
     recipe = make_recipe(store, clips, settings)
     sampler, validation = Sampler(store, recipe.spec.inputs), hold_out(store, clips, settings.seed)
@@ -96,19 +98,21 @@ def _claim(out: Path, resume: bool, stack: ExitStack) -> None:
         check_free(out)
 
 
-def _stored_settings(out: Path, given: Settings, data_digest: str) -> Settings:
+def stored_settings(out: Path, given: Settings) -> Settings:
+    """The settings of the run to resume, which those `given` must not contradict."""
     if not (out / SETTINGS).exists():
         raise InputError(f"{out}: holds no run to resume")
     if (out / MODEL).exists():
         raise InputError(f"{out}: this run has finished; to train on, use --from and a new folder")
     fields = read_json(out / SETTINGS)
     with parsing(out / SETTINGS):
-        if fields.pop("data") != data_digest:
-            raise InputError("the run began on other data")
+        del fields["data"]
         for name, value in asdict(given).items():
             if value not in (getattr(Settings, name), fields[name]):
                 raise InputError(f"the run began with {name} {fields[name]}, not {value}")
-        return Settings(**fields | {"partition": fields["partition"] and Partition(fields["partition"])})
+        return Settings(
+            **fields | {"partition": fields["partition"] and Partition(fields["partition"])}
+        )
 
 
 class _Record(Callback):
@@ -124,7 +128,7 @@ class _Record(Callback):
     ) -> None:
         self.out, self.recipe, self.sampler = out, recipe, data.sampler
         self.validation, self.labels = validation, torch.from_numpy(data.labels[validation])
-        self.on_epoch = on_epoch
+        self.fitting, self.on_epoch = data.fitting, on_epoch
         self.rows: list[dict[str, Any]] = []
         self.findings: dict[str, Any] = {}  # the fields of the spec that validation sets
 
@@ -138,7 +142,11 @@ class _Record(Callback):
         schedule, epoch = self.recipe.schedule, trainer.current_epoch
         stage = schedule.stage(epoch)
         loss = "link_loss" if stage is Stage.LINKS else "loss"
-        row = {"epoch": epoch + 1, "stage": str(stage), loss: float(trainer.callback_metrics[loss])}
+        row: dict[str, Any] = {
+            "epoch": epoch + 1,
+            "stage": str(stage),
+            loss: float(trainer.callback_metrics[loss]),
+        }
         epochs_left = schedule.link_epochs + schedule.fit_epochs - epoch - 1
         due = epochs_left % max(1, schedule.fit_epochs // 8) == 0
         if stage is Stage.FIT and due and len(self.validation):
@@ -157,6 +165,11 @@ class _Record(Callback):
         accuracy = float((logits.argmax(1) == self.labels).double().mean())
         temperature, threshold = calibrate(logits, self.labels)
         scores = {"validation_accuracy": accuracy, "validation_count": len(logits)}
+        entries = self.sampler.store.entries
+        held, fitted = (
+            {entries[clip].group for clip in part} for part in (self.validation, self.fitting)
+        )
+        scores["validation_by_group"] = None not in held and not held & fitted
         self.findings = {"temperature": temperature, "threshold": threshold, "scores": scores}
         loss = float(torch.nn.functional.cross_entropy(logits, self.labels))
         return {"validation_loss": loss, "validation_accuracy": accuracy}

@@ -7,25 +7,16 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from lightning_fabric.utilities.warnings import PossibleUserWarning
 from pytorch_lightning import Callback, LightningModule, Trainer
 from pytorch_lightning.plugins.io import TorchCheckpointIO
-from pytorch_lightning.utilities.warnings import PossibleUserWarning
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
 
 from pose import InputError
 from pose.storage import atomic_path
+from stgcn_app.training.devices import choose_device
 from stgcn_app.training.settings import Hardware
-
-
-def choose_device(wanted: str = "auto") -> str:
-    available = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
-    if wanted == "auto":
-        return next(name for name, present in available.items() if present)
-    if not available.get(wanted):
-        usable = ", ".join(name for name, present in available.items() if present)
-        raise InputError(f"the device '{wanted}' is not available; this machine has {usable}")
-    return wanted
 
 
 def make_trainer(hardware: Hardware, epochs: int, callbacks: list[Callback]) -> Trainer:
@@ -37,7 +28,9 @@ def make_trainer(hardware: Hardware, epochs: int, callbacks: list[Callback]) -> 
     precision: Any = "32-true"
     if device == "cuda":
         if hardware.devices > torch.cuda.device_count():
-            raise InputError(f"this machine has {torch.cuda.device_count()} GPUs, not {hardware.devices}")
+            raise InputError(
+                f"this machine has {torch.cuda.device_count()} GPUs, not {hardware.devices}"
+            )
         torch.backends.cudnn.deterministic = True
         if not hardware.full_precision:  # fused AdamW and bfloat16 need no loss scaling
             native = torch.cuda.is_bf16_supported(including_emulation=False)
@@ -62,7 +55,9 @@ def make_trainer(hardware: Hardware, epochs: int, callbacks: list[Callback]) -> 
 
 
 class _AtomicCheckpoints(TorchCheckpointIO):
-    def save_checkpoint(self, checkpoint: dict[str, Any], path: Any, storage_options: Any = None) -> None:
+    def save_checkpoint(
+        self, checkpoint: dict[str, Any], path: Any, storage_options: Any = None
+    ) -> None:
         with atomic_path(Path(path)) as partial:
             super().save_checkpoint(checkpoint, partial)
 
@@ -89,7 +84,10 @@ class _RunProgress(Callback):
 
     def on_train_epoch_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         done, epochs = trainer.current_epoch + 1, trainer.max_epochs or 1
-        figures = "".join(f", {k.replace('_', ' ')} {v:.3f}" for k, v in trainer.callback_metrics.items())
+        metrics = dict(trainer.callback_metrics)
+        if "loss" in metrics:
+            metrics.pop("link_loss", None)
+        figures = "".join(f", {k.replace('_', ' ')} {v:.3f}" for k, v in metrics.items())
         line = f"Epoch {done}/{epochs}{figures}"
         self.bar.update(self.task, description=line)
         if self.bar.disable and trainer.is_global_zero and done % max(1, epochs // 10) == 0:

@@ -40,7 +40,9 @@ def _gait(s: Script, label: str, seconds: float, starts: bool, stops: bool) -> N
     period = u(0.56, 0.82) if running else u(0.9, 1.55)
     angles, phase = s.cycle(seconds, period)
     times = np.arange(len(phase)) / RATE
-    effort = np.minimum(times / 0.5 + (not starts), (seconds - times) / 0.5 + (not stops)).clip(0, 1)
+    effort = np.minimum(times / 0.5 + (not starts), (seconds - times) / 0.5 + (not stops)).clip(
+        0, 1
+    )
     reach, bend = (u(20, 44), u(45, 95)) if running else (u(10, 27), u(35, 62))
     swing, knee_lift = (u(15, 48) if running else u(3, 26)), u(25, 85)
     held = s.arm(AT_EASE) if not running and s.chance(0.3) else None
@@ -147,7 +149,13 @@ def lie_down(s: Script) -> None:
         s.to(u(0.8, 1.8), label, flat)
     else:  # by way of hands and knees
         s.to(u(0.2, 1), "stand")
-        s.to(u(0.9, 1.6), "unknown|bend|squat", lean=u(35, 70), legs=(85, 8, -40, 0), arms=(55, 8, 60, 0))
+        s.to(
+            u(0.9, 1.6),
+            "unknown|bend|squat",
+            lean=u(35, 70),
+            legs=(85, 8, -40, 0),
+            arms=(55, 8, 60, 0),
+        )
         s.to(u(0.7, 1.4), "unknown", lean=78, legs=(u(0, 25), 4, -90, 0), arms=(80, 8, 82, 0))
         s.to(u(0.1, 1), "unknown")
         s.to(u(1.2, 2.4), label, s.lying("front"))
@@ -164,7 +172,9 @@ def fall(s: Script) -> None:
         s.to(u(0.5, 3), start)
     flat, seconds = s.lying(way), u(0.6, 1.6)
     if way != "side" and start != "sit" and s.chance(0.25):  # onto a bed, the feet still down
-        flat = posture(flat, legs=(u(60, 85), 8, u(5, 45), 4) if way == "back" else (-65, 5, -55, 3))
+        flat = posture(
+            flat, legs=(u(60, 85), 8, u(5, 45), 4) if way == "back" else (-65, 5, -55, 3)
+        )
     middle = posture(0.6 * s.now + 0.4 * flat, **s.arms("forward spread desk propped hanging lap"))
     if s.chance(0.65):  # the knees give way
         legs = (u(-5, 35), 5, u(-90, -50), 0) if way == "front" else (u(55, 100), 8, u(-35, 20), 0)

@@ -9,12 +9,16 @@ from scripts.shipped.synthetic.script import Script
 def squat(s: Script) -> None:
     u = s.u
     style = s.pick(
-        "hanging forward forward chest chest barbell barbell barbell rack head hips crossed "
-        "overhead holding".split()
+        (
+            "hanging forward forward chest chest barbell barbell barbell rack head hips crossed "
+            "overhead holding"
+        ).split()
     )
     arms, apart = s.arm(style), u(2, 15)
     swung = style in ("forward", "chest") and s.chance(0.5)
-    top = posture(lean=u(-2, 12), legs=(4, apart, -3, apart), arms=s.arm("hanging") if swung else arms)
+    top = posture(
+        lean=u(-2, 12), legs=(4, apart, -3, apart), arms=s.arm("hanging") if swung else arms
+    )
     depth, lean, shin, out = u(55, 115), u(12, 55), u(-42, -15), apart + u(0, 25)
     if style in ("hanging", "forward", "overhead"):
         arms = arms + np.array([lean, 0, lean, 0]) * u(0.6, 1)
@@ -37,14 +41,17 @@ def squat(s: Script) -> None:
 def lunge(s: Script) -> None:
     u = s.u
     s.now = top = s.standing("hanging hanging hips hips chest barbell head holding")
-    variant = s.pick("forward forward forward back back split split walking side".split())
+    variant = s.pick(("forward forward forward back back split split walking side").split())
     front, rear = (f"{side}_leg" for side in s.sides())
     pace, alternating = u(0.5, 1.5), variant == "walking" or (variant != "split" and s.chance(0.7))
     if variant != "split":
         s.to(u(0.3, 1.5), "stand")
     for repetition in range(s.rng.integers(1, 5)):
         apart = {front: (u(22, 38), 3, u(5, 20), 2), rear: (u(-26, -14), 3, u(-48, -28), 2)}
-        low = {front: (u(62, 95), u(0, 10), u(-22, 10), 0), rear: (u(-32, 6), 3, u(-102, -65), 0)}
+        low: dict[str, tuple[float, ...]] = {
+            front: (u(62, 95), u(0, 10), u(-22, 10), 0),
+            rear: (u(-32, 6), 3, u(-102, -65), 0),
+        }
         lifted = {front: (u(25, 55), 3, u(-25, 5), 2)}
         if variant == "back":
             lifted = {rear: (-5, 3, -55, 2), front: (12, 3, -10, 2)}
@@ -97,8 +104,10 @@ def sit_up(s: Script) -> None:
     u = s.u
     s.anchor = "pelvis"
     bent, out = u(28, 58), u(0, 14)
-    legs = s.pick([*[(90 + bent, out, 85 - bent, 2)] * 6, (92, 3, 90, 3), (u(150, 180), 4, u(75, 110), 0)])
-    style = s.pick("head head head chest chest crossed lap overhead ear".split())
+    legs = s.pick(
+        [*[(90 + bent, out, 85 - bent, 2)] * 6, (92, 3, 90, 3), (u(150, 180), 4, u(75, 110), 0)]
+    )
+    style = s.pick(("head head head chest chest crossed lap overhead ear").split())
     s.now = down = posture(lean=u(-92, -80), nod=u(0, 20), legs=legs, arms=s.arm(style))
     height = s.pick([u(-68, -45), u(-35, 22), u(-20, 22)])  # a crunch, or all the way
     arms = s.arm({"lap": "forward lap", "overhead": "forward overhead"}.get(style, style))
@@ -173,8 +182,12 @@ def jump(s: Script) -> None:
     hopping = s.chance(0.6)
     height, dip = (u(0.07, 0.28), u(15, 45)) if hopping else (u(0.15, 0.5), u(35, 72))
     distance = s.pick([0, u(0.25, 0.8) if hopping else u(0.3, 1.5)])
-    airborne = s.arm("hanging hanging hanging lap holding" if hopping else "overhead forward hanging chest")
-    crouched = s.pick([s.arm("hanging"), np.array([-30, 10, -10, 8]), airborne * (airborne[0] < 40)])
+    airborne = s.arm(
+        "hanging hanging hanging lap holding" if hopping else "overhead forward hanging chest"
+    )
+    crouched = s.pick(
+        [s.arm("hanging"), np.array([-30, 10, -10, 8]), airborne * (airborne[0] < 40)]
+    )
     tuck, flight = s.pick([5, 5, u(10, 70)]) * (0.4 if hopping else 1), (2 * height / 9.8) ** 0.5
     crouch = posture(rest, lean=dip * u(0.2, 0.7), legs=(dip, 3, -0.65 * dip, 1), arms=crouched)
     s.to(u(0.2, 1.5), "stand")
@@ -182,7 +195,15 @@ def jump(s: Script) -> None:
         if not (hopping and repetition):
             s.to(u(0.3, 0.6), "jump", crouch)
         push, start = 0.06 + dip / 400, s["ahead"]
-        s.to(push, "jump", rest, rush=True, arms=airborne, lean=dip * 0.15, ahead=start + distance * 0.1)
+        s.to(
+            push,
+            "jump",
+            rest,
+            rush=True,
+            arms=airborne,
+            lean=dip * 0.15,
+            ahead=start + distance * 0.1,
+        )
         angles, phase = s.cycle(2 * flight, 2 * flight)
         share = np.linspace(0, 1, len(phase))
         arc = 4 * share * (1 - share)

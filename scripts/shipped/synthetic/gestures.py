@@ -1,5 +1,7 @@
 """Actions of the arms and legs, and movements that are none of the classes."""
 
+from typing import Any
+
 import numpy as np
 
 from pose.rig import FOREARM, HALF_SHOULDERS, SLOTS, UPPER_ARM, Angles, posture
@@ -74,7 +76,9 @@ def punch(s: Script) -> None:
         twist, height = u(10, 50) * (1 if side == "left" else -1), u(78, 108) + s["lean"]
         arm = (height - u(0, 12), abs(twist) * 0.6 - 8, height + 4, abs(twist) * 0.6 - 14)
         if s.chance(hooks):
-            wound, arm = s.pick([((40, 60, 100, 10), (85, 25, 105, -55)), ((-5, 12, 85, 0), (70, 0, 155, -8))])
+            wound, arm = s.pick(
+                [((40, 60, 100, 10), (85, 25, 105, -55)), ((-5, 12, 85, 0), (70, 0, 155, -8))]
+            )
             s.to(pace * 0.7, "punch", guard, twist=-twist / 3, **{f"{side}_arm": wound})
         s.to(pace, "punch", guard, twist=twist, lean=s["lean"] + u(0, 5), **{f"{side}_arm": arm})
         if s.chance(0.75):
@@ -91,11 +95,16 @@ def kick(s: Script) -> None:
     for _ in range(s.rng.integers(1, 4)):
         side, pace, height = s.sides()[0], u(0.16, 0.36), u(45, 115)
         away = (1 if side == "right" else -1) * height * u(0.15, 0.45)
+        trunk: Any
         chamber, strike, trunk = s.pick(
             [
                 ((height * 0.85, 3, -20, 0), (height, 2, height - 5, 0), {"lean": -height * 0.15}),
                 ((-22, 4, -85, 0), (height * 0.65, 0, height * 0.6, -5), {"lean": -8}),
-                ((55, height * 0.45, -30, 10), (15, height * 0.85, 10, height * 0.85), {"tilt": away}),
+                (
+                    (55, height * 0.45, -30, 10),
+                    (15, height * 0.85, 10, height * 0.85),
+                    {"tilt": away},
+                ),
             ]
         )
         arms = s.arms("guard spread hanging holding")
@@ -116,9 +125,25 @@ def throw(s: Script) -> None:
     for _ in range(s.pick([1, 1, 2])):
         wound = s.pick([(-30, u(70, 105), u(185, 235), 15), (u(105, 150), 28, u(210, 260), 0)])
         aim = {f"{other}_arm": s.arm("forward hanging holding")}
-        s.to(0.65 * pace, "throw", rest, twist=-twist, lean=u(-14, 2), **{arm: wound}, **aim, **stride)
+        s.to(
+            0.65 * pace,
+            "throw",
+            rest,
+            twist=-twist,
+            lean=u(-14, 2),
+            **{arm: wound},
+            **aim,
+            **stride,
+        )
         s.to(u(0, 0.3), "throw")
-        s.to(0.17 * pace, "throw", rush=True, twist=twist / 3, lean=8, **{arm: (u(105, 135), 20, 130, 5)})
+        s.to(
+            0.17 * pace,
+            "throw",
+            rush=True,
+            twist=twist / 3,
+            lean=8,
+            **{arm: (u(105, 135), 20, 130, 5)},
+        )
         after = {arm: (u(25, 75), -12, u(25, 75), -25), f"{other}_arm": s.arm("hanging holding")}
         s.to(0.25 * pace, "throw", None, twist=twist * 0.7, lean=u(8, 40), **after)
         s.to(0.6 * pace, "throw", rest)
@@ -128,13 +153,15 @@ def throw(s: Script) -> None:
 def other(s: Script) -> None:
     """Large, deliberate movements between random postures, in any position."""
     u = s.u
-    place = s.pick("stand stand stand stand stand sit back back fours plank".split())
+    place = s.pick(("stand stand stand stand stand sit back back fours plank").split())
     s.now = {
         "stand": s.now,
         "sit": s.on_chair(),
         "back": s.lying("back"),
         "fours": posture(lean=u(70, 88), legs=(u(-5, 30), 4, -90, 0), arms=(80, 8, 82, 0)),
-        "plank": posture(lean=u(70, 84), legs=(-72, 2, -76, 2), arms=s.pick([(74, 8, 76, 0), (82, 8, 170, -8)])),
+        "plank": posture(
+            lean=u(70, 84), legs=(-72, 2, -76, 2), arms=s.pick([(74, 8, 76, 0), (82, 8, 170, -8)])
+        ),
     }[place]
     base, pace = s.now, u(0.4, 1.5)
     if place in ("fours", "plank") and s.chance(0.5):
@@ -148,14 +175,19 @@ def other(s: Script) -> None:
     def changed() -> Angles:
         side = s.sides()[0]
         leg = base[SLOTS[f"{side}_leg"]] + np.array([1, 0, u(-0.5, 1), 0]) * u(35, 90)
-        options = [{"arms": arm()}, {"arms": arm()}, {f"{side}_arm": arm()}]
+        options: list[dict[str, Any]] = [{"arms": arm()}, {"arms": arm()}, {f"{side}_arm": arm()}]
         if place in ("fours", "plank"):
-            options = [{f"{side}_leg": leg}, {f"{side}_leg": (-95, 4, -100, 0), f"{side}_arm": arm()}]
+            options = [
+                {f"{side}_leg": leg},
+                {f"{side}_leg": (-95, 4, -100, 0), f"{side}_arm": arm()},
+            ]
         elif place == "back":
             bridge = {"lean": -115, "legs": (105, 5, 5, 0)}
             options += [{"legs": leg}, {f"{side}_leg": leg}, bridge]
         else:
-            options += [{"left_arm": arm(), "right_arm": arm(), "twist": u(-40, 40), "tilt": u(-15, 15)}]
+            options += [
+                {"left_arm": arm(), "right_arm": arm(), "twist": u(-40, 40), "tilt": u(-15, 15)}
+            ]
             options += [{"tilt": s.pick([-1, 1]) * u(22, 45), f"{side}_arm": arm()}]
         return posture(base, **s.pick(options))
 
@@ -163,4 +195,8 @@ def other(s: Script) -> None:
     if place in ("stand", "sit"):
         s.to(u(0.2, 1), place)
     for index in range(int(u(3, 8) / pace)):
-        s.to(pace * u(0.85, 1.15), "unknown", repeated[index % len(repeated)] if len(repeated) > 1 else changed())
+        s.to(
+            pace * u(0.85, 1.15),
+            "unknown",
+            repeated[index % len(repeated)] if len(repeated) > 1 else changed(),
+        )

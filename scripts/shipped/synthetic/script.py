@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter1d
 
 from pose.rig import SLOTS, Angles, animate, posture
@@ -49,7 +49,7 @@ class Script:
         return self.rng.random() < probability
 
     def pick(self, options: Sequence[Choice]) -> Choice:
-        return options[self.rng.integers(len(options))]
+        return options[int(self.rng.integers(len(options)))]
 
     def sides(self) -> tuple[str, str]:
         return self.pick([("left", "right"), ("right", "left")])
@@ -74,7 +74,9 @@ class Script:
         legs = np.array([u(65, 98), u(-3, 25), u(-28, 30), u(-10, 8)])
         pose = posture(lean=u(-22, 32), nod=u(-5, 35), legs=legs, **self.arms(SEATED))
         if self.chance(0.25):  # one leg crossed, or drawn up
-            other = self.pick([(105, -15, 20, -20), (95, 35, 60, -70), (legs[0], 10, u(-40, 55), 0)])
+            other = self.pick(
+                [(105, -15, 20, -20), (95, 35, 60, -70), (legs[0], 10, u(-40, 55), 0)]
+            )
             pose = posture(pose, **{f"{self.sides()[0]}_leg": other})
         return pose
 
@@ -104,10 +106,10 @@ class Script:
         return posture(lean=lean, nod=u(-10, 25), twist=u(-20, 20), **parts)
 
     def to(
-        self, seconds: float, label: str, pose: Angles | None = None, *, rush: bool = False,
-        **parts: ArrayLike,
+        self, seconds: float, label: str, pose: Angles | None = None, /, **parts: Any
     ) -> None:  # fmt: skip
-        """Move to `pose` with `parts` changed, easing in and out or, in a `rush`, speeding up."""
+        """Move to `pose` with `parts` changed, easing in and out; with `rush=True`, speeding up."""
+        rush = parts.pop("rush", False)
         target = self.now if pose is None else posture(pose, turn=self["turn"], ahead=self["ahead"])
         share = np.linspace(0, 1, max(1, round(seconds * RATE)) + 1)[1:, None]
         share = share**1.5 if rush else 0.25 * share + 0.75 * share**2 * (3 - 2 * share)

@@ -29,7 +29,9 @@ def stgcn_arrays(listing: Listing) -> Source | None:
             protocol = listing.name(file).rpartition("/")[0] or "standard"
             tested = {protocol: not file.name.startswith("train")} if len(files) > 1 else {}
             with parsing(file), file.open("rb") as stream:
-                for name, number, clip in zip(names, numbers, _rows(stream, len(names)), strict=True):
+                for name, number, clip in zip(
+                    names, numbers, _rows(stream, len(names)), strict=True
+                ):
                     if clip.ndim != 4:
                         raise InputError(f"clips of shape {clip.shape} are not (C, T, V, M)")
                     ntu = NAME.match(str(name))

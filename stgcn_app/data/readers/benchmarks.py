@@ -25,20 +25,21 @@ from stgcn_app.data.clips import (
 from stgcn_app.files.tables import read_text
 
 UCLA_CLASSES = (
-    "pick_up_one_hand pick_up_two_hands drop_trash walk sit_down stand_up put_on take_off throw "
-    "carry"
+    "pick_up_one_hand pick_up_two_hands drop_trash walk sit_down stand_up put_on take_off "
+    "throw carry"
 ).split()
 UTD_CLASSES = (
-    "swipe_left swipe_right wave clap throw cross_arms basketball_shot draw_x circle_clockwise "
-    "circle_anticlockwise draw_triangle bowling boxing baseball_swing tennis_swing arm_curl "
-    "tennis_serve push knock catch pick_up_and_throw jog walk stand_up sit_down lunge squat"
+    "swipe_left swipe_right wave clap throw cross_arms basketball_shot draw_x "
+    "circle_clockwise circle_anticlockwise draw_triangle bowling boxing baseball_swing "
+    "tennis_swing arm_curl tennis_serve push knock catch pick_up_and_throw jog walk "
+    "stand_up sit_down lunge squat"
 ).split()
 MSR_CLASSES = (
     "high_wave horizontal_wave hammer catch punch throw draw_x draw_tick draw_circle clap "
     "two_hand_wave side_boxing bend forward_kick side_kick jog tennis_swing tennis_serve "
     "golf_swing pick_up_and_throw"
 ).split()
-SBU_CLASSES = "approach depart kick push shake_hands hug exchange punch".split()
+SBU_CLASSES = ("approach depart kick push shake_hands hug exchange punch").split()
 
 _UTD_ORDER = [3, 2, 1, 0, *range(4, 20)]
 _MSR_ORDER = [6, 3, 2, 19, 0, 7, 9, 11, 1, 8, 10, 12, 4, 13, 15, 17, 5, 14, 16, 18]
@@ -95,7 +96,9 @@ def utd_mhad(listing: Listing) -> Source | None:
         label = _class_name(UTD_CLASSES, name[1])
         return Clip(listing.name(path), label, sequence, name[2], {"xsub": int(name[2]) % 2 == 0})
 
-    return _file_per_clip("UTD-MHAD", listing, r"a(\d+)_s(\d+)_t\d+_skeleton\.mat", read, UTD_CLASSES)
+    return _file_per_clip(
+        "UTD-MHAD", listing, r"a(\d+)_s(\d+)_t\d+_skeleton\.mat", read, UTD_CLASSES
+    )
 
 
 def msr_action3d(listing: Listing) -> Source | None:
@@ -155,7 +158,9 @@ def _class_name(classes: list[str], number: int | str) -> str:
 
 
 def _kinect(positions: NDArray[Any], rate: float = 30) -> PoseSequence:
-    return sequence_of(KINECT_20, positions.reshape(1, len(positions), 20, 3) * KINECT_AXES, rate=rate)
+    return sequence_of(
+        KINECT_20, positions.reshape(1, len(positions), 20, 3) * KINECT_AXES, rate=rate
+    )
 
 
 def _load_mat(path: Path) -> dict[str, Any]:

@@ -43,7 +43,9 @@ def recognise(listing: Listing) -> Source | None:
                     ]
                 bodies = [frames.get(i, []) for i in range(max(frames, default=0) + 1)]
                 joints = link_people(bodies, 18)
-                sequence = sequence_of(OPENPOSE_18, joints[..., :2], joints[..., 2], picture=PICTURE)
+                sequence = sequence_of(
+                    OPENPOSE_18, joints[..., :2], joints[..., 2], picture=PICTURE
+                )
                 tested = {"standard": held_out[file]} if has_split else {}
                 yield Clip(listing.name(file), str(fields["label"]), sequence, None, tested)
 

@@ -13,7 +13,15 @@ from stgcn_app.files.tables import Row, column_key, parse_number, read_rows
 
 OPENPOSE_NAME = re.compile(r"(.*?)_?(\d+)_keypoints\.json")
 
-_AXES = {"x": "x", "y": "y", "v": "v", "vis": "v", "visibility": "v", "score": "v", "confidence": "v"}
+_AXES = {
+    "x": "x",
+    "y": "y",
+    "v": "v",
+    "vis": "v",
+    "visibility": "v",
+    "score": "v",
+    "confidence": "v",
+}
 
 
 def read_openpose(files: list[Path], listing: Listing) -> PoseSequence:
@@ -49,9 +57,13 @@ def read_landmark_table(path: Path, listing: Listing) -> PoseSequence:
     if not columns:
         values, extra = divmod(width, count)
         if values not in (2, 3, 4) or extra > 1:
-            raise InputError(f"{path}: {width} columns are not 2, 3 or 4 for each of {count} joints")
+            raise InputError(
+                f"{path}: {width} columns are not 2, 3 or 4 for each of {count} joints"
+            )
         starts = range(extra, width, values)
-        columns = {a: [s + i for s in starts] for a, i in (("x", 0), ("y", 1), ("v", 3)) if i < values}
+        columns = {
+            a: [s + i for s in starts] for a, i in (("x", 0), ("y", 1), ("v", 3)) if i < values
+        }
 
     joints = np.ones((1, len(rows), len(columns["x"]), 3))
     for frame, row in zip(joints[0], rows, strict=True):

@@ -1,0 +1,19 @@
+"""Which device to compute on."""
+
+import torch
+
+from pose import InputError
+
+
+def choose_device(wanted: str = "auto") -> str:
+    present = {
+        "cuda": torch.cuda.is_available(),
+        "mps": torch.backends.mps.is_available(),
+        "cpu": True,
+    }
+    usable = [name for name in present if present[name]]
+    if wanted not in ("auto", *usable):
+        raise InputError(
+            f"the device '{wanted}' is not available; this machine has {', '.join(usable)}"
+        )
+    return usable[0] if wanted == "auto" else wanted

@@ -1,0 +1,1 @@
+"""What each command does. The command line imports them only when they run."""
