@@ -62,16 +62,16 @@ def live_frames(
 def without_secrets(url: str) -> str:
     """Scheme and host alone: cameras take passwords in the path and the query too."""
     scheme, _, rest = url.partition("://")
-    if "@" in re.split("[/?#]", rest)[0] or re.match(r"[^/?#]*:(?!\d+(?:[/?#]|$))", rest):
-        rest = rest.rpartition("@")[2]
-    return f"{scheme}://{re.split('[/?#]', rest)[0]}"
+    authority, *beyond = re.split("[/?#]", rest)
+    host = "..." if "@" in "".join(beyond) else authority.rpartition("@")[2]  # or it is unclear
+    return f"{scheme}://{host}"
 
 
 class _Newest(threading.Thread):
     """Reads `frames` as fast as they come, and hands out only the latest."""
 
     def __init__(self, frames: Generator[Frame, None, None], stop: threading.Event) -> None:
-        super().__init__(daemon=True)
+        super().__init__(name="capture", daemon=True)
         self._frames, self._stopping = frames, stop
         self._changed = threading.Condition()
         self._latest: Captured | None = None

@@ -1,6 +1,7 @@
 """The container of pose files and checkpoints: safetensors arrays and a versioned JSON header."""
 
 import json
+import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -27,7 +28,7 @@ class FileFormat:
         described = json.dumps({"kind": self.kind, "version": self.version, **header})
         contiguous = {name: np.require(array, requirements="C") for name, array in arrays.items()}
         with atomic_path(path) as partial:
-            partial.write_bytes(save(contiguous, {"stgcn": described}))
+            partial.write_bytes(save(contiguous, {"stgcn": described, "crc32": _checksum(described, contiguous)}))
 
     @contextmanager
     def read(self, path: Path) -> Iterator[tuple[dict[str, Any], Arrays]]:
@@ -35,7 +36,8 @@ class FileFormat:
         require_file(path)
         try:
             with safe_open(path, "numpy") as file:
-                header = json.loads((file.metadata() or {}).get("stgcn", "{}"))
+                metadata = file.metadata() or {}
+                header = json.loads(metadata.get("stgcn", "{}"))
                 if header.pop("kind", None) != self.kind:
                     raise InputError(f"not a stgcn {self.kind}")
                 if (version := header.pop("version")) > self.version:
@@ -44,8 +46,17 @@ class FileFormat:
                         f"({self.version}); upgrade stgcn"
                     )
                 arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+            if metadata["crc32"] != _checksum(metadata["stgcn"], arrays):
+                raise ValueError("its checksum is wrong")
             yield header, arrays
         except InputError as error:
             raise InputError(f"{path}: {error}") from error
         except (SafetensorError, LookupError, TypeError, ValueError, AttributeError) as error:
             raise InputError(f"{path}: damaged, or not a stgcn {self.kind} ({error})") from error
+
+
+def _checksum(header: str, arrays: Arrays) -> str:
+    value = zlib.crc32(header.encode())
+    for name, array in sorted(arrays.items()):
+        value = zlib.crc32(array.tobytes(), zlib.crc32(f"{name}{array.shape}{array.dtype}".encode(), value))
+    return f"{value:08x}"

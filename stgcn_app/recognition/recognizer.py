@@ -54,6 +54,10 @@ class Recognizer:
         return cls(Checkpoint.load(model), pose_model)
 
     @property
+    def scorer(self) -> "Scorer":
+        return self._scorer.result()
+
+    @property
     def extractor(self) -> "PoseExtractor":
         self.spec.inputs.check_source(MEDIAPIPE_33, dimensions=2)
         with self._lock:
@@ -102,10 +106,10 @@ class Recognizer:
         """The state of one stream, for callers that push frames."""
         from stgcn_app.recognition.live import LiveSession
 
-        return LiveSession(self.spec, self.extractor, self._scorer.result())
+        return LiveSession(self.spec, self.extractor, self.scorer)
 
     def explain(self, recording: Recording, person: int) -> Explanation:
-        scorer, frames = self._scorer.result(), self.spec.inputs.frames
+        scorer, frames = self.scorer, self.spec.inputs.frames
         parts = [
             (part.times, part.blend(scorer.responses, frames), part.blend(scorer.links, frames))
             for part in passages(recording, person, self.spec.inputs)
@@ -117,7 +121,7 @@ class Recognizer:
         for person in recording.tracks:
             people[person] = Person(person, [])
             for part in passages(recording, person, self.spec.inputs):
-                scores = part.blend(self._scorer.result().scores, self.spec.inputs.frames)
+                scores = part.blend(self.scorer.scores, self.spec.inputs.frames)
                 for segment in Timeline(self.spec).segments(part.times, part.end, scores):
                     people[person].segments.append(segment)
                     within = (segment.start <= part.times) & (part.times < segment.end + 1e-9)

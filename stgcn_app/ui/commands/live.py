@@ -66,7 +66,7 @@ def live(
         write = stack.enter_context(video_writer(save, 30)) if save else None
         stop = _stop_on_signal(stack)
         updates = stack.enter_context(closing(recognizer.stream(source, stop=stop)))
-        window = None if headless else stack.enter_context(closing(_Window()))
+        window = None if headless else stack.enter_context(closing(Window()))
         written = -1.0
         try:
             for update in updates:
@@ -129,7 +129,7 @@ def _require_display() -> None:
     )  # about fonts that we do not use
 
 
-class _Window:
+class Window:
     def __init__(self) -> None:
         self._open = False
 

@@ -1,0 +1,218 @@
+"""Times each feature through the interface that users call, beside its peer.
+
+    python -m scripts.benchmark DATA WORK [--only "hd help"]
+
+WORK keeps the videos that it makes. Run it on a quiet machine. `cora` needs torch_geometric.
+"""
+
+import json
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import cycle
+from pathlib import Path
+
+import numpy as np
+import typer
+
+from pose.bundles import stock_bundle
+from pose.networks import load_networks
+from pose.parallel import usable_cores
+from scripts import footage, generated
+
+_STGCN = (sys.executable, "-m", "stgcn_app")
+_FLOOR_SECONDS = 0.011  # the landmark network, for one person in one frame
+_ONE_PERSON = "wild/squat/squat_05.mp4"
+_THREE_PEOPLE = "awkward/multi_person_exercise.avi"
+# A child's peak memory includes its parent's at the fork, so a small process starts it.
+_MEASURE = (
+    "import resource, subprocess, sys, time; start = time.perf_counter();"
+    "subprocess.run(sys.argv[1:], check=True, stderr=subprocess.DEVNULL);"
+    "usage = resource.getrusage(resource.RUSAGE_CHILDREN);"
+    "print(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)"
+)
+
+
+@dataclass(frozen=True)
+class Timing:
+    seconds: float
+    cpu_seconds: float
+    megabytes: float
+    output: str
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.2f} s, {self.megabytes:.0f} MB"
+
+
+def timed(*command: object, repeats: int = 1) -> Timing:
+    """The median run of a whole process."""
+    runs = []
+    for _ in range(repeats):
+        lines = subprocess.check_output([sys.executable, "-c", _MEASURE, *map(str, command)], text=True).splitlines()
+        seconds, cpu_seconds, megabytes = map(float, lines[-1].split())
+        runs.append(Timing(seconds, cpu_seconds, megabytes, "\n".join(lines[:-1])))
+    return sorted(runs, key=lambda run: run.seconds)[repeats // 2]
+
+
+def mean_seconds(work: Callable[[], object], repeats: int) -> float:
+    work()
+    start = time.perf_counter()
+    for _ in range(repeats):
+        work()
+    return (time.perf_counter() - start) / repeats
+
+
+class Benchmarks:
+    def __init__(self, data: Path, work: Path) -> None:
+        self.data, self.work = data, work
+        work.mkdir(parents=True, exist_ok=True)
+        (task := work / "stock.task").write_bytes(stock_bundle(load_networks()))
+        self.stock = (sys.executable, Path(__file__).with_name("stock_loop.py"), task)
+
+    def video(self, source: str, width: int, height: int, rate: int, seconds: int) -> Path:
+        target = self.work / f"{Path(source).stem}-{height}p{rate}-{seconds}s.mp4"
+        return footage.write(target, footage.looped(self.data / source, width, height, rate, seconds), rate)
+
+    def _classify(self, title: str, video: Path, seconds: int, people: int = 1, repeats: int = 1) -> None:
+        ours = timed(*_STGCN, "classify", video, "--json", repeats=3)
+        peer = timed(*self.stock, people, video, repeats=repeats)
+        floor = seconds * 10 * people * _FLOOR_SECONDS / usable_cores()
+        answer = json.loads(ours.output)
+        _row(title, ours, peer, f"{ours.seconds / floor:.1f}x the floor; {answer['label']}, {len(answer['people'])} tracks")
+
+    def hd(self) -> None:
+        self._classify("60 s, 720p30", self.video(_ONE_PERSON, 1280, 720, 30, 60), 60)
+
+    def full_hd(self) -> None:
+        self._classify("60 s, 1080p60", self.video(_ONE_PERSON, 1920, 1080, 60, 60), 60)
+
+    def three(self) -> None:
+        self._classify("60 s, 720p30, three people", self.video(_THREE_PEOPLE, 1280, 720, 30, 60), 60, people=3)
+
+    def short(self) -> None:
+        self._classify("3 s, 720p30", self.video(_ONE_PERSON, 1280, 720, 30, 3), 3, repeats=3)
+
+    def _folder(self, count: int) -> Path:
+        (folder := self.work / f"clips-{count}").mkdir(exist_ok=True)
+        for index, example in zip(range(count), cycle(footage.weizmann(self.data))):
+            shutil.copyfile(example.path, folder / f"{index}.mp4")
+        return folder
+
+    def folder(self) -> None:
+        folder = self._folder(100)
+        _row("100 short clips", timed(*_STGCN, "classify", folder), timed(*self.stock, 1, *folder.iterdir()))
+
+    def growth(self) -> None:
+        print("10 minutes, 720p30:", timed(*_STGCN, "classify", self.video(_ONE_PERSON, 1280, 720, 30, 600)))
+        print("1,000 short clips:", timed(*_STGCN, "classify", self._folder(1000)))
+
+    def extract(self) -> None:
+        """Landmarks are compared on the drawn figure, whose true joints are known."""
+        from pose.extractor import PoseExtractor
+        from pose.figure import film, perform, place
+        from pose.layouts import BODY_15, MEDIAPIPE_33
+        from scripts.stock_loop import stock_poses
+
+        angles = np.concatenate([perform(action, 3) for action in ("wave", "squat", "jumping_jack")])
+        drawn, truth = footage.write(self.work / "drawn.mp4", film(angles), 30), place(angles, 320, 432, 192)
+        stock = np.array([[(p.x * 640, p.y * 480) for p in f[0]] for f in stock_poses(str(self.stock[2]), 1, str(drawn))])
+        ours = PoseExtractor().extract(drawn, None).tracks[1].positions[0]
+        errors = [np.linalg.norm(BODY_15.weights_from(MEDIAPIPE_33) @ j - truth, axis=-1).mean() for j in (ours, stock)]
+        video = self.video(_ONE_PERSON, 1280, 720, 30, 30)
+        with tempfile.TemporaryDirectory() as out:
+            timing = timed(*_STGCN, "extract", video, "--rate", 0, "--out", out)
+        _row("extract, every frame of 30 s", timing, timed(*self.stock, 1, video), "error {:.1f} px beside {:.1f}".format(*errors))
+
+    def help(self) -> None:
+        _row("--help", timed(*_STGCN, "--help", repeats=9), timed(sys.executable, "-c", "import typer", repeats=9))
+
+    def interfaces(self) -> None:
+        """Python and the studio with the model loaded, and the classifier's share."""
+        from urllib.request import ProxyHandler, build_opener
+
+        from stgcn_app import Recognizer
+
+        video, recognizer = self.video(_ONE_PERSON, 1280, 720, 30, 60), Recognizer.load()
+        recording = recognizer.classify(video).recording
+        whole, scoring = (mean_seconds(lambda s=s: recognizer.classify(s), 1) for s in (video, recording))  # type: ignore[misc]
+        print(f"Python, 60 s of 720p30: {whole:.2f} s, of which the classifier {scoring / whole:.1%}")
+        with subprocess.Popen([*_STGCN, "studio", "--port", "0", "--folder", self.work], stdout=subprocess.PIPE, text=True) as studio:
+            assert studio.stdout
+            url, opener = f"{studio.stdout.readline().strip()}/api/classify", build_opener(ProxyHandler({}))
+            print(f"studio upload, the same: {mean_seconds(lambda: opener.open(url, video.read_bytes()).read(), 1):.2f} s")
+            studio.terminate()
+
+    def live(self) -> None:
+        print(timed(sys.executable, "-m", "scripts.live_benchmark", self.data, self.work).output)
+
+    def skeleton_files(self) -> None:
+        from stgcn_app.data.readers.ntu import read_skeleton
+
+        clip = generated.ntu_clip(4, 85, np.random.default_rng(0))
+        (path := self.work / "a.skeleton").write_text(generated.skeleton_text([{"1": a, "2": b} for a, b in zip(*clip, strict=True)]))
+
+        def line_by_line() -> object:
+            with path.open() as file:
+                joints = []
+                for _ in range(int(file.readline())):
+                    for _ in range(int(file.readline())):
+                        file.readline()
+                        lines = (file.readline().split() for _ in range(int(file.readline())))
+                        joints.append([[float(field) for field in line] for line in lines])
+            return np.array(joints, np.float32)[..., :3]
+
+        ours, peer = mean_seconds(lambda: read_skeleton(path), 200), mean_seconds(line_by_line, 200)
+        print(f"NTU file: {1000 * ours:.2f} ms beside {1000 * peer:.2f} ms: {peer / ours:.1f}x")
+
+    def scale(self) -> None:
+        with tempfile.TemporaryDirectory(dir=self.work) as folder:
+            generated.write_ntu_arrays(data := Path(folder, "data"), clips=56_880, frames=100)
+            command = (*_STGCN, "train", data, "--out", Path(folder, "run"), "--epochs", 1)
+            print("56,880 clips, parsed and one epoch:", timed("env", f"STGCN_CACHE={folder}", *command))
+
+    def cora(self) -> None:
+        import torch
+        from torch.nn import functional
+        from torch_geometric.nn import GCNConv
+
+        from stgcn_app.core import baselines, graphs
+        from stgcn_app.core.convolution import GraphLayer, propagation
+
+        cora = graphs.cora(self.data / "planetoid")
+        edges, first, second = torch.cat([cora.edges, cora.edges.flip(0)], 1), GCNConv(1433, 16), GCNConv(16, 7)
+        layer = GraphLayer(1433, 16)
+        layer.weight.data = first.lin.weight.data.T
+        difference = layer(cora.features, propagation(cora.edges, len(cora.labels))) - first(cora.features, edges)
+        optimiser = torch.optim.Adam([*first.parameters(), *second.parameters()], 0.01, weight_decay=5e-4)
+
+        def peer_epoch() -> None:
+            optimiser.zero_grad()
+            hidden = functional.dropout(first(functional.dropout(cora.features), edges).relu())
+            functional.cross_entropy(second(hidden, edges)[cora.train], cora.labels[cora.train]).backward()
+            optimiser.step()
+
+        our_epoch = baselines.classifier(cora, baselines.KIPF_WELLING, "symmetric")[0]
+        ours, peer = mean_seconds(our_epoch, 200), mean_seconds(peer_epoch, 100)
+        print(f"Cora epoch: {1000 * ours:.2f} ms beside {1000 * peer:.1f} ms: {peer / ours:.0f}x; layers differ by {difference.abs().max():.0e}")
+
+
+def _row(title: str, ours: Timing, peer: Timing, remark: str = "") -> None:
+    print(f"{title}: {ours} beside {peer}: {peer.seconds / ours.seconds:.2f}x {remark}", flush=True)
+
+
+def main(
+    data: Path,
+    work: Path,
+    only: str = "hd full_hd three folder extract short help interfaces live skeleton_files cora growth scale",
+) -> None:
+    benchmarks = Benchmarks(data, work)
+    for name in only.split():
+        getattr(benchmarks, name)()
+
+
+if __name__ == "__main__":
+    typer.run(main)

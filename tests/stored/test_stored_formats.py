@@ -1,0 +1,53 @@
+"""The files beside this one were written by format version 1. Every release must open them."""
+
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pose import InputError, Recording
+from pose.container import FileFormat
+from stgcn_app import Recognizer
+from stgcn_app.models.checkpoint import Checkpoint
+
+HERE = Path(__file__).parent
+FORMATS = {"v1.pose": ("pose file", Recording.load), "v1.safetensors": ("checkpoint", Checkpoint.load)}
+
+
+def test_version_1_still_gives_its_answer():
+    result = Recognizer.load(HERE / "v1.safetensors").classify(HERE / "v1.pose")
+    assert len(result.recording.tracks[1]) == 20
+    assert result.scores == pytest.approx(SCORES, abs=1e-3)
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_newer_and_damaged_files_are_refused(name, tmp_path):
+    (kind, load), path = FORMATS[name], tmp_path / name
+    FileFormat(kind, 99).write(path, {}, {})
+    with pytest.raises(InputError, match="newer"):
+        load(path)
+    content = (HERE / name).read_bytes()
+    for damaged in (content[:-20], content[:-20] + bytes(20)):
+        path.write_bytes(damaged)
+        with pytest.raises(InputError, match="damaged"):
+            load(path)
+
+
+def test_sizes_in_a_header_allocate_nothing():
+    model = Checkpoint.load(HERE / "v1.safetensors")
+    for claim in ({"widths": (10**6,) * 4}, {"link_width": 10**6}, {"future_frames": 10**9}):
+        with pytest.raises(InputError):
+            replace(model, spec=replace(model.spec, architecture=replace(model.spec.architecture, **claim))).network()
+
+
+@given(st.sampled_from(list(FORMATS)), st.integers(0, 1500), st.sampled_from(b'0-9"[e,'))
+def test_a_changed_byte_is_refused_or_harmless(tmp_path_factory, name, place, value):
+    content = bytearray((HERE / name).read_bytes())
+    content[place] = value
+    (path := tmp_path_factory.getbasetemp() / name).write_bytes(content)
+    files = {other: HERE / other for other in FORMATS} | {name: path}
+    with suppress(InputError):
+        assert Recognizer.load(files["v1.safetensors"]).classify(files["v1.pose"]).scores == pytest.approx(SCORES, abs=1e-3)

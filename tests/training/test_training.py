@@ -1,0 +1,134 @@
+import json
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+from pose import InputError
+from stgcn_app import Recognizer
+from stgcn_app.data.augmentation import Body, mirrorable_classes
+from stgcn_app.data.features import Features
+from stgcn_app.data.sampling import Sampler
+from stgcn_app.data.store import open_store
+from stgcn_app.models.checkpoint import Checkpoint
+from stgcn_app.training.batches import hold_out
+from stgcn_app.training.evaluation import clip_logits, evaluate
+from stgcn_app.training.run import train
+from stgcn_app.training.settings import Hardware, Settings
+from tests.helpers import drawn_track, recording_of, stgcn, untrained
+
+QUICK, CPU = Settings(epochs=4, frames=8, batch_size=8), Hardware("cpu")
+
+
+@pytest.fixture(scope="module")
+def store(ntu_arrays):
+    return open_store(ntu_arrays)
+
+
+def assert_same_weights(a, b):
+    for name in a.weights:
+        np.testing.assert_array_equal(a.weights[name], b.weights[name], name)
+
+
+def test_validation_holds_out_whole_subjects_of_the_training_side(store):
+    _, clips, test = store.split(None)
+    held = hold_out(store, clips, seed=0)
+    groups = [{store.entries[clip].group for clip in part} for part in (held, np.setdiff1d(clips, held))]
+    assert len(held) and not groups[0] & groups[1] and not set(held) & set(test)
+
+
+@pytest.mark.parametrize(("arch", "stops"), [("compact", [1, 3]), ("asgcn", [1, 2])])
+def test_a_resumed_run_equals_an_unbroken_one(arch, stops, store, tmp_path):
+    def interrupt(done, total):
+        if done in stops:
+            raise InterruptedError
+
+    settings = replace(QUICK, arch=arch)
+    for attempt in range(len(stops)):
+        with pytest.raises(InterruptedError):
+            train(store, tmp_path / "a", settings, CPU, resume=attempt > 0, on_epoch=interrupt)
+    with pytest.raises(InputError, match="already holds a run"):
+        train(store, tmp_path / "a", settings, CPU)
+    with pytest.raises(InputError, match="began with seed 0"):
+        train(store, tmp_path / "a", Settings(seed=1), CPU, resume=True)
+    assert_same_weights(train(store, tmp_path / "a", hardware=CPU, resume=True), train(store, tmp_path / "b", settings, CPU))
+
+
+def test_the_test_split_has_no_say(store, tmp_path):
+    scrambled = [replace(e, label=store.classes[0], offset=0) if e.tested["standard"] else e for e in store.entries]
+    models = [train(s, tmp_path / name, QUICK, CPU) for name, s in (("a", store), ("b", replace(store, entries=scrambled)))]
+    assert_same_weights(*models)
+    assert models[0].spec == models[1].spec
+
+
+def test_two_processes_train_and_the_command_line_scores(ntu_arrays, store, tmp_path, jack_video):
+    options = "--device cpu --devices 2 --epochs 16 --frames 16 --batch-size 8".split()
+    done = stgcn("train", ntu_arrays, "--out", tmp_path, *options)
+    assert done.returncode == 0, done.stderr
+    assert done.stdout.count("Model:") == 1
+    assert {"curves.png", "metrics.csv"} < {file.name for file in tmp_path.iterdir()}
+    figures = json.loads(stgcn("eval", tmp_path, ntu_arrays, "--json", "--confusion", tmp_path / "c.png").stdout)
+    assert figures["count"] == 31 and figures["accuracy"] > 0.8
+    with pytest.raises(InputError, match="needs 3D joints"):
+        Recognizer.load(tmp_path).classify(jack_video)
+    unsplit = replace(store, entries=[replace(entry, tested={}) for entry in store.entries])
+    found = evaluate(Checkpoint.load(tmp_path), unsplit)
+    assert (len(found.names), found.left_out["trained_on"]) == (31, 90)
+
+
+SHARED_SCORING = """
+import sys, numpy, torch, pathlib
+from stgcn_app.data.sampling import Sampler
+from stgcn_app.data.store import open_store
+from stgcn_app.training.evaluation import clip_logits
+from tests.helpers import untrained
+data, out, rank = sys.argv[1:]
+torch.distributed.init_process_group("gloo", f"file://{out}/meet", world_size=2, rank=int(rank))
+model = untrained()
+sampler, scored = Sampler(open_store(pathlib.Path(data)), model.spec.inputs), []
+gather = sampler.gather
+sampler.gather = lambda clips, moments: scored.extend(clips) or gather(clips, moments)
+numpy.savez(f"{out}/{rank}", logits=clip_logits(model.network(), sampler, numpy.arange(7)), scored=scored)
+torch.distributed.destroy_process_group()
+"""
+
+
+def test_two_processes_score_every_clip_exactly_once(ntu_arrays, store, tmp_path):
+    processes = [subprocess.Popen([sys.executable, "-c", SHARED_SCORING, ntu_arrays, tmp_path, r]) for r in "01"]
+    assert [process.wait(120) for process in processes] == [0, 0]
+    model, parts = untrained(), [np.load(tmp_path / f"{rank}.npz") for rank in "01"]
+    assert sorted(np.concatenate([part["scored"] for part in parts])) == list(range(7))
+    alone = clip_logits(model.network(), Sampler(store, model.spec.inputs), np.arange(7))
+    np.testing.assert_allclose(parts[1]["logits"], alone, atol=1e-5)
+
+
+def test_classes_that_mirror_each_other_are_not_mirrored():
+    inputs = untrained(frames=20).spec.inputs
+    clips = [drawn_track((action, 2), seed=seed).stacked() for action in ("wave", "wave", "squat") for seed in range(4)]
+    joints, labels = torch.from_numpy(np.stack(clips)), torch.arange(12) // 4
+    joints = Body(inputs.layout).mirror(joints, labels == 1)
+    assert mirrorable_classes(Features(inputs), joints, labels, 3).tolist() == [False, False, True]
+
+
+def test_a_few_takes_teach_the_shipped_model(tmp_path):
+    for name, action in (("挥手", "wave"), ("dip", "squat")):
+        for seed in range(3):
+            track = drawn_track((action, 3 + seed / 2), seed=seed)
+            recording_of(track).save(tmp_path / "takes" / name / f"{seed}.pose")
+    model = train(open_store(tmp_path / "takes"), tmp_path / "run", Settings(epochs=2), CPU)
+    assert model.spec.architecture == Checkpoint.load().spec.architecture
+    assert Recognizer(model).classify(recording_of(drawn_track(("wave", 5), seed=9))).label == "挥手"
+
+
+def test_training_loads_no_video_library_and_classifying_no_lightning(ntu_arrays, tmp_path, jack_video):
+    for blocked, arguments in (
+        (["av", "cv2", "mediapipe"], ["train", ntu_arrays, "--out", tmp_path, "--epochs", "1", "--frames", "8"]),
+        (["pytorch_lightning"], ["classify", jack_video]),
+        (["numpy", "rich"], ["--help"]),
+    ):
+        code = f"import sys; sys.modules.update(dict.fromkeys({blocked})); from stgcn_app.ui.cli import main; main()"
+        done = subprocess.run([sys.executable, "-c", code, *arguments], capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
