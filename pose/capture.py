@@ -164,11 +164,9 @@ def _reconnecting(url: str, stop: threading.Event) -> Generator[Image, None, Non
     name, connected, delay = without_secrets(url), False, 0.5
     if url.partition("://")[0].lower() not in _SCHEMES:
         raise InputError(f"{name}: a stream's address must begin with {', '.join(_SCHEMES)}")
-    options = {
-        "format_whitelist": _STREAM_FORMATS,
-        "rtsp_transport": "tcp",
-        "analyzeduration": "500000",
-    }
+    options = {"format_whitelist": _STREAM_FORMATS, "analyzeduration": "500000"}
+    if url.lower().startswith("rtsp"):
+        options["rtsp_transport"] = "tcp"
     while not stop.is_set():
         cause = "it ended"
         try:

@@ -8,6 +8,7 @@ follower carries on. Stretches do not depend on the number of cores, so neither 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -17,7 +18,7 @@ from numpy.typing import NDArray
 from pose.bundles import make_bundles
 from pose.cuts import CutDetector
 from pose.errors import InputError
-from pose.following import Follower
+from pose.following import Follower, trace_back
 from pose.landmarker import Landmarker
 from pose.layouts import MEDIAPIPE_33
 from pose.networks import load_networks
@@ -95,7 +96,14 @@ class PoseExtractor:
             previous = stretch
 
     def _follow(self, stretch: _Stretch) -> _Stretch:
-        stretch.sightings = [self.sight(stretch.follower, frame) for frame in stretch.frames]
+        frames = stretch.frames
+        sightings = stretch.sightings = [self.sight(stretch.follower, frame) for frame in frames]
+        # Following is surer than searching, so whoever was found late is followed backwards.
+        with self._landmarker() as landmarker:
+            for index in reversed(range(len(frames) - 1)):
+                known, later = ([s.pose for s in sightings[i]] for i in (index, index + 1))
+                image = frames[index].image
+                sightings[index] += [Sighting.in_image(image, p) for p in trace_back(landmarker, image, known, later)]
         return stretch
 
     def _mend_seam(self, previous: _Stretch, stretch: _Stretch) -> None:
@@ -110,12 +118,17 @@ class PoseExtractor:
 
     def sight(self, follower: Follower, frame: Frame) -> list[Sighting]:
         """Move `follower` on by one frame, in the calling thread."""
+        with self._landmarker() as landmarker:
+            return [Sighting.in_image(frame.image, p) for p in follower.step(frame, landmarker)]
+
+    @contextmanager
+    def _landmarker(self) -> Iterator[Landmarker]:
         try:
             landmarker = self._idle.pop()
         except IndexError:
             landmarker = Landmarker(self._bundles)
         try:
-            return [Sighting.in_image(frame.image, p) for p in follower.step(frame, landmarker)]
+            yield landmarker
         finally:
             self._idle.append(landmarker)
 

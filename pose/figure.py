@@ -15,7 +15,7 @@ FRAME_RATE = 30
 DEMO_ACTIONS = {"wave": 3.0, "squat": 5.0, "jumping_jack": 4.0}  # seconds of each
 
 _SKIN, _HAIR, _TROUSERS, _SHOES = (226, 178, 146), (62, 40, 28), (44, 58, 104), (36, 34, 38)
-_SHIRT = (200, 62, 54)
+_SHIRT = (128, 84, 168)
 _AT_EASE = posture(arms=(4, 11, 12, 8), legs=(2, 4, -2, 3))
 
 

@@ -13,7 +13,7 @@ from pose.video import Frame, Image
 MAX_PEOPLE = 8
 
 _SEARCH_SECONDS = 0.5  # between searches for newcomers
-_PATIENCE_SECONDS = 0.65  # how long we keep looking where somebody vanished
+_PATIENCE_SECONDS = 1.25  # how long we keep looking where somebody vanished
 _REAIM_ERROR = 0.25  # in radii: a region further off than this is measured again
 _SEARCH_SIDE = 448  # twice the detector's input
 _MIN_RADIUS = 12  # pixels
@@ -31,7 +31,7 @@ class _Target:
 
     def expected(self, time: float) -> Region:
         region = self.pose.region
-        return Region(region.centre + self.velocity * (time - self.time), region.up)
+        return Region(region.centre + self.velocity * min(time - self.time, 0.4), region.up)
 
     def moved_to(self, pose: Pose, time: float) -> "_Target":
         velocity = (pose.region.centre - self.pose.region.centre) / (time - self.time)
@@ -87,6 +87,17 @@ class Follower:
                 break
             people.append(pose)
         return people[len(known) :]
+
+
+def trace_back(landmarker: Landmarker, image: Image, known: list[Pose], later: list[Pose]) -> list[Pose]:
+    """Those of the next frame's poses, `later`, that were in `image` already but not `known`."""
+    people = list(known)
+    for after in later:
+        if len(people) < len(later) and all(_offset(after.region, p.region) > 0.5 for p in people):
+            pose = _settle(landmarker, image, after.region)
+            if pose and pose.presence > _DOUBTED and not any(_repeats(pose, p) for p in people):
+                people.append(pose)
+    return people[len(known) :]
 
 
 def _parts(width: int, height: int) -> list[tuple[int, int, int, int]]:

@@ -74,7 +74,7 @@ class Landmarker:
             )
             _detect(self._aimed, np.zeros((8, 8, 3), np.uint8))  # the first call logs too
         for landmarker in (self._searching, self._aimed):
-            weakref.finalize(self, landmarker.close)  # their own clean-up fails at exit
+            weakref.finalize(self, _close, landmarker)
 
     def search(self, image: Image) -> Points | None:
         """Rough (33, 2) joints of the clearest person in `image`."""
@@ -109,6 +109,13 @@ class Landmarker:
         centre, top = to_image([(point.x, point.y) for point in state])
         wanted = Region(centre, (top - centre) * REGION_MARGIN)
         return Pose(joints, landmarks[:, 2] * inside, wanted, presence=state[0].z)
+
+
+def _close(landmarker: Any) -> None:
+    try:
+        landmarker.close()
+    except RuntimeError:  # at exit its thread is gone; without this its destructor would try again
+        landmarker._handle = None
 
 
 def _detect(landmarker: Any, image: NDArray[Any]) -> Any:

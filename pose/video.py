@@ -68,12 +68,16 @@ class VideoReader:
             raise
         stream = self._stream
         self.comment = self._container.metadata.get("comment")
-        self.frame_rate = Fraction(str(stream.average_rate or stream.guessed_rate or 25))
+        bare = self._container.format.flags & av.format.Flags.no_timestamps.value
+        rate = stream.codec_context.framerate if bare else stream.average_rate
+        self.frame_rate = Fraction(str(rate or stream.guessed_rate or 25))
         self.stated_duration: float | None = None
         if stream.duration and stream.time_base:
             self.stated_duration = float(stream.duration * stream.time_base)
         elif self._container.duration and len(self._container.streams) == 1:
-            self.stated_duration = self._container.duration / av.time_base
+            # Matroska states when it ends, which is more if its clock starts late.
+            late = max(self._container.start_time or 0, 0)
+            self.stated_duration = max(self._container.duration - late, 0) / av.time_base
 
     def __enter__(self) -> Self:
         return self
@@ -105,9 +109,10 @@ class VideoReader:
                 continue
             if stream.codec_context is None:
                 raise InputError(f"{self.path}: its video codec is not supported")
-            if stream.width * stream.height > MAX_PIXELS:
+            width, height = stream.codec_context.width, stream.codec_context.height
+            if width * height > MAX_PIXELS:
                 raise InputError(
-                    f"{self.path}: frames of {stream.width}x{stream.height} are past the limit "
+                    f"{self.path}: frames of {width}x{height} are past the limit "
                     "of 8192x8192 pixels"
                 )
             stream.codec_context.options = {"max_pixels": str(MAX_PIXELS)}
@@ -189,17 +194,17 @@ def video_writer(path: Path, frame_rate: Fraction | int) -> Iterator[Callable[[F
         )
         container.metadata["comment"] = _SIGNATURE
         stream = container.add_stream("libx264", frame_rate, {"preset": "veryfast", "crf": "21"})
-        stream.pix_fmt = "yuv420p"
-        stream.codec_context.time_base = clock
+        encoder = stream.codec_context
+        encoder.pix_fmt, encoder.time_base = "yuv420p", clock
 
         def write(frame: Frame) -> None:
-            if not stream.codec_context.is_open:  # 4:2:0 needs even sides
-                stream.height, stream.width = (side + side % 2 for side in frame.image.shape[:2])
+            if not encoder.is_open:  # 4:2:0 needs even sides
+                encoder.height, encoder.width = (side + side % 2 for side in frame.image.shape[:2])
             picture = av.VideoFrame.from_ndarray(frame.image, "rgb24")
             picture.pts, picture.time_base = round(frame.time / clock), clock
             container.mux(stream.encode(picture))
 
         yield write
-        if not stream.codec_context.is_open:
+        if not encoder.is_open:
             raise InputError(f"{path}: not written, as there was no frame")
         container.mux(stream.encode())

@@ -1,6 +1,7 @@
 """The evaluation-only video sets, their labels, and edited copies of their clips."""
 
 import csv
+import math
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
@@ -13,7 +14,7 @@ import numpy as np
 from pose.video import Frame, Image, VideoReader, video_writer
 
 _WEIZMANN = {"jack": "jumping_jack", "pjump": "jump", "wave1": "wave", "wave2": "wave"}
-_GMDCSA = {"Sitting": "sit", "Standing": "stand", "Walking": "walk", "Falling": "fall"}
+_GMDCSA = {"Sitting": "sit", "Standing": "stand", "Walking": "walk", "Falling": "fall", "Fall": "fall"}
 _FRAME_RATE = 25
 
 
@@ -48,6 +49,8 @@ def gmdcsa24(data: Path) -> list[Example]:
             for name, times in re.findall(r"([A-Z][a-z]+) ?(?:\(\w+\))? ?\[(.*?)\]", line)
             for start, end in re.findall(r"([\d.]+) *to *([\d.]+)", times)
         ]
+        if kind == "fall" and all(span[0] != "fall" for span in spans):  # one has no time
+            spans.append(("fall", max(span[2] for span in spans), math.inf))
         examples.append(Example(path, "fall" if kind == "fall" else None, spans=spans))
     return examples
 

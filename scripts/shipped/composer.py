@@ -23,8 +23,8 @@ Joints = NDArray[np.float32]  # (T, 15, 4)
 _TOPIC_WEIGHTS = {
     "unknown": 3.5,
     "no_fall": 0.7,
-    "fall": 1.6,
-    "walk": 1.5,
+    "fall": 2,
+    "stand": 1.3, "walk": 1.7,
     "sit": 1.4,
     "squat": 1.4,
 }
@@ -77,6 +77,8 @@ class Composer:
             for side, cut in enumerate((early, late)):
                 if cut < 0.15 or brief < 0.12:
                     reach[side] = min(reach[side], 5 + int(rng.random() * 14))
+            if motion.topic == "fall" and brief > 0.75 and moment > moments[len(moments) // 3]:
+                reach[1] = min(reach[1], int(late * 4))  # MediaPipe often loses whoever falls
             stride = self.stride * 1.35 ** rng.uniform(-1, 1)
             for direction, count in zip((-1, 1), reach, strict=True):
                 part, names = self._onwards(motion, moment, direction * stride, count + 1, rng)

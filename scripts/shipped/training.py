@@ -29,19 +29,12 @@ from stgcn_app.training.settings import Hardware
 from stgcn_app.training.trainer import make_trainer
 
 INPUTS = Inputs(BODY_15, frames=40, window=4.0, rate=10, timed=True)
-_DEFAULT = Architecture((64, 96, 128, 160, 192, 192), (1, 2, 1, 2, 1, 1), kernel=5, depthwise=True)
+_DEFAULT = Architecture((48, 64, 96, 128, 160), (2, 1, 2, 1, 1), kernel=5, depthwise=True)
 ARCHITECTURES = {
     "default": _DEFAULT,
-    "asgcn": replace(
-        _DEFAULT,
-        widths=(48, 64, 96, 128, 128),
-        strides=(2, 1, 2, 1, 1),
-        order=2,
-        link_width=32,
-        future_frames=4,
-    ),
+    "asgcn": Architecture((32, 48, 64, 96), (2, 2, 1, 1), 5, depthwise=True, order=2, link_width=16, future_frames=4),
 }
-_EPOCHS, _PERFORMANCES = 40, 800
+_EPOCHS, _PERFORMANCES = 40, 500
 _BATCH = 512 if torch.cuda.is_available() else 64
 
 _Raw = tuple[Tensor, Tensor, Tensor]

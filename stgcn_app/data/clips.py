@@ -2,10 +2,12 @@
 
 import json
 import zipfile
+import zlib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
@@ -94,7 +96,7 @@ def parsing(place: object) -> Iterator[None]:
         raise InputError(f"{place}: the field {error} is missing") from error
     except (
         ValueError, TypeError, IndexError, AttributeError, OSError, EOFError, OverflowError,
-        RecursionError, zipfile.BadZipFile,
+        RecursionError, SyntaxError, TokenError, zipfile.BadZipFile, zlib.error,
     ) as error:  # fmt: skip
         raise InputError(f"{place}: malformed: {error}") from error
 

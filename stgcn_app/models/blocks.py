@@ -34,6 +34,15 @@ class GraphConvolution(nn.Module):
         return y + bias.unsqueeze(-3).to(y.dtype)
 
 
+class TemporalConvolution(nn.Conv2d):
+    def forward(self, x: Tensor) -> Tensor:
+        if not (self.training and x.is_cpu and self.groups > 1 and self.stride[0] > 1):
+            return super().forward(x)
+        # The same values: a CPU's backward pass is many times slower for a strided depthwise kernel.
+        y = nn.functional.conv2d(x, self.weight, self.bias, 1, self.padding, groups=self.groups)
+        return y[:, :, :: self.stride[0]].contiguous(memory_format=torch.channels_last)
+
+
 class Block(nn.Module):
     """Graph convolution, then a convolution along the temporal edges, around a shortcut.
 
@@ -65,7 +74,7 @@ class Block(nn.Module):
         self.temporal = nn.Sequential(
             nn.BatchNorm2d(outputs),
             nn.ReLU(inplace=True),
-            nn.Conv2d(outputs, outputs, (kernel, 1), (stride, 1), (kernel // 2, 0), groups=groups),
+            TemporalConvolution(outputs, outputs, (kernel, 1), (stride, 1), (kernel // 2, 0), groups=groups),
             nn.BatchNorm2d(outputs),
             nn.Dropout(0 if first else architecture.dropout),
         )

@@ -157,6 +157,6 @@ class LiveSession:
         events = []
         if label != watched.shown.label:
             events = [*watched.ending(time), Event("start", time, watched.shown.id, label, score)]
-        best = top_scores(self._spec.classes, scores.tolist())
+        best = top_scores(dict(zip(self._spec.classes, scores.tolist(), strict=True)))
         watched.shown = replace(watched.shown, label=label, score=score, scores=best)
         return events

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Generator, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -15,6 +15,7 @@ from pose.layouts import MEDIAPIPE_33
 from pose.parallel import attempt_each
 from pose.recording import POSE_SUFFIX
 from stgcn_app.models.checkpoint import Checkpoint
+from stgcn_app.models.spec import UNKNOWN
 from stgcn_app.recognition.result import Person, Result, top_scores
 from stgcn_app.recognition.timeline import Timeline, main_segments, mean_score
 from stgcn_app.recognition.windows import passages
@@ -39,14 +40,11 @@ class Recognizer:
     """Says who did what, and when. Several threads may share one."""
 
     def __init__(self, checkpoint: Checkpoint, pose_model: str | Path | None = None) -> None:
-        self.spec = checkpoint.spec
+        self.spec, self._checkpoint = checkpoint.spec, checkpoint
         self._pose_model = Path(pose_model) if pose_model else None
         self._extractor: PoseExtractor | None = None
-        self._lock = threading.Lock()
-        # Importing torch takes a second, in which the first poses can be found.
-        loader = ThreadPoolExecutor(1, "model")
-        self._scorer: Future[Scorer] = loader.submit(_load_scorer, checkpoint)
-        loader.shutdown(wait=False)
+        self._scorer: Scorer | None = None
+        self._extractor_lock, self._scorer_lock = threading.Lock(), threading.Lock()
 
     @classmethod
     def load(cls, model: str | Path = "default", pose_model: str | Path | None = None) -> Self:
@@ -55,12 +53,17 @@ class Recognizer:
 
     @property
     def scorer(self) -> "Scorer":
-        return self._scorer.result()
+        with self._scorer_lock:
+            if self._scorer is None:
+                from stgcn_app.recognition.scorer import Scorer
+
+                self._scorer = Scorer(self._checkpoint)
+        return self._scorer
 
     @property
     def extractor(self) -> "PoseExtractor":
         self.spec.inputs.check_source(MEDIAPIPE_33, dimensions=2)
-        with self._lock:
+        with self._extractor_lock:
             if self._extractor is None:
                 from pose.extractor import PoseExtractor
 
@@ -76,9 +79,13 @@ class Recognizer:
         path = Path(source)
         if path.suffix.lower() == POSE_SUFFIX:
             return self._read(Recording.load(path), str(source))
-        return self._read(
-            self.extractor.extract(path, self.spec.inputs.rate, progress), str(source)
-        )
+        extractor = self.extractor
+        # Importing torch takes a second, in which the first poses can be found. It must be over
+        # before the caller goes on: SciPy, for one, trips over a half-imported torch.
+        with ThreadPoolExecutor(1, "model") as loader:
+            loader.submit(lambda: self.scorer)
+            recording = extractor.extract(path, self.spec.inputs.rate, progress)
+        return self._read(recording, str(source))
 
     def classify_all(self, sources: Iterable[str | Path]) -> Iterator[Result | InputError]:
         """For each source in turn its result, or what is wrong with it. Keeps all cores busy."""
@@ -130,13 +137,8 @@ class Recognizer:
             return Result(source, None, 0.0, {}, [], recording)
         chosen = main_segments(people[main].segments, list(scored), self.spec)
         means = np.concatenate([scored[segment] for segment in chosen]).mean(0).tolist()
-        best = top_scores(self.spec.classes, means)
-        label = chosen[0].label
-        score = best.get(label, mean_score(chosen))
+        label, by_class = chosen[0].label, dict(zip(self.spec.classes, means, strict=True))
+        if label == UNKNOWN:
+            by_class[label] = mean_score(chosen)
+        score, best = by_class[label], top_scores(by_class)
         return Result(source, label, score, best, list(people.values()), recording)
-
-
-def _load_scorer(checkpoint: Checkpoint) -> "Scorer":
-    from stgcn_app.recognition.scorer import Scorer
-
-    return Scorer(checkpoint)

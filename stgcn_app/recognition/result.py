@@ -74,5 +74,5 @@ def _cells(segment: Segment) -> tuple[str | float, ...]:
     return round(segment.start, 2), round(segment.end, 2), segment.label, round(segment.score, 3)
 
 
-def top_scores(classes: tuple[str, ...], scores: list[float]) -> dict[str, float]:
-    return dict(sorted(zip(classes, scores, strict=True), key=lambda pair: -pair[1])[:5])
+def top_scores(scores: dict[str, float]) -> dict[str, float]:
+    return dict(sorted(scores.items(), key=lambda pair: -pair[1])[:5])

@@ -33,14 +33,16 @@ class Scorer(nn.Module):
     def responses(self, windows: Windows) -> NDArray[np.float32]:
         """(N, T, V) how much the first person's joints matter to the best class of each frame.
 
-        It is the size of gradient times input, the input taken from its mean over the window.
+        It is the size of gradient times input, the input taken from its mean in training.
         """
         features = self._features(torch.from_numpy(windows)).requires_grad_()
         logits = self._frame_logits(features)
         (logits.amax(-1) - logits.mean(-1)).sum().backward()
         assert features.grad is not None
-        change = features.detach() - features.detach().mean(2, keepdim=True)
-        return (features.grad.norm(dim=-1) * (change.norm(dim=-1) + 0.05))[:, 0].numpy()
+        usual = self._network.input_norm.running_mean
+        assert usual is not None
+        change = features.detach() - usual.view(features.shape[3:])
+        return (features.grad * change).abs().sum(-1)[:, 0].numpy()
 
     @torch.inference_mode()
     def links(self, windows: Windows) -> NDArray[np.float32]:

@@ -10,6 +10,7 @@ from stgcn_app.models.spec import UNKNOWN, ModelSpec
 
 _SWITCH_COST = 0.6  # log-odds, summed over seconds, that a change of label must earn
 _FLOOR = 0.02  # no single frame rules a label out
+_GLIMPSE_SECONDS = 0.45  # too little to raise an alarm on
 _PAUSE_SECONDS = 2.0  # a shorter rest between two bouts of one action belongs to it
 
 
@@ -67,8 +68,11 @@ class Timeline:
         for label, run in groupby(reversed(path)):
             last = first + len(list(run))
             score = float(scores[first:last, label].mean())
+            name = self.labels[label]
+            if name in self._spec.urgent and edges[last] - edges[first] < _GLIMPSE_SECONDS:
+                name, score = UNKNOWN, float(scores[first:last, self._unknown].mean())
             segments.append(
-                Segment(float(edges[first]), float(edges[last]), self.labels[label], score)
+                Segment(float(edges[first]), float(edges[last]), name, score)
             )
             self._bridge_pause(segments)
             first = last
@@ -78,7 +82,7 @@ class Timeline:
         if len(segments) < 3:
             return
         before, pause, after = segments[-3:]
-        roles = (*self._spec.resting, *self._spec.urgent)
+        roles = (*self._spec.resting, *self._spec.urgent, UNKNOWN)
         idle = (
             pause.label in (*self._spec.resting, UNKNOWN)
             and pause.end - pause.start < _PAUSE_SECONDS

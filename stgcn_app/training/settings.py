@@ -31,7 +31,7 @@ class Settings:
 
 @dataclass(frozen=True)
 class Hardware:
-    """Where to train. On a GPU, precision is mixed unless `full_precision` is set."""
+    """Where to train. Precision is mixed where the hardware has it, unless `full_precision` is set."""
 
     device: str = "auto"
     devices: int = 1

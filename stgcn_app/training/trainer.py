@@ -35,6 +35,8 @@ def make_trainer(hardware: Hardware, epochs: int, callbacks: list[Callback]) -> 
         if not hardware.full_precision:  # fused AdamW and bfloat16 need no loss scaling
             native = torch.cuda.is_bf16_supported(including_emulation=False)
             precision = "bf16-mixed" if native else "16-mixed"
+    elif device == "cpu" and not hardware.full_precision and torch.cpu._is_avx512_bf16_supported():
+        precision = "bf16-mixed"  # about 1.7 times as fast where the processor has it
     several = hardware.devices * hardware.nodes > 1
     return Trainer(
         accelerator=device,

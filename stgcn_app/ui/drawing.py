@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from pose import Layout
 from pose.video import Image
+from stgcn_app.models.spec import UNKNOWN
 
 Colour = tuple[int, int, int]
 
@@ -31,6 +32,8 @@ def person_colour(person: int) -> Colour:
 
 
 def label_colour(label: str) -> Colour:
+    if label == UNKNOWN:
+        return 205, 208, 214
     hue = zlib.crc32(label.encode(errors="replace")) % 360 / 360
     red, green, blue = (round(255 * c) for c in colorsys.hls_to_rgb(hue, 0.72, 0.65))
     return red, green, blue

@@ -19,8 +19,8 @@ def encode(path, frames, codec="libx264", pixels="yuv420p", edit=None, stamp=Non
         quick = {"preset": "ultrafast"} if "26" in codec else {"deadline": "realtime"} if "vp" in codec else {}
         stream = container.add_stream(codec, 30, quick | (options or {}))
         images = [np.ascontiguousarray(edit(f.image)) if edit else f.image for f in frames]
-        stream.height, stream.width = images[0].shape[:2]
-        stream.pix_fmt = pixels
+        stream.codec_context.height, stream.codec_context.width = images[0].shape[:2]
+        stream.codec_context.pix_fmt = pixels
         if setup:
             setup(stream)
         for index, image in enumerate([*images, None]):

@@ -14,6 +14,7 @@ from stgcn_app import Recognizer
 from stgcn_app.models.checkpoint import Checkpoint
 
 HERE = Path(__file__).parent
+SCORES = {'a': 0.5055, 'c': 0.49, 'b': 0.0044}
 FORMATS = {"v1.pose": ("pose file", Recording.load), "v1.safetensors": ("checkpoint", Checkpoint.load)}
 
 

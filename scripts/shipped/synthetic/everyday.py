@@ -22,7 +22,9 @@ def _linger(s: Script, label: str, seconds: float, arms: str) -> None:
 
 
 def stand(s: Script) -> None:
-    _linger(s, "stand", s.u(4, 9), AT_EASE)
+    arms = s.pick([*[AT_EASE] * 9, "barbell"])
+    s.now = s.standing(arms)
+    _linger(s, "stand", s.u(4, 9), arms)
 
 
 def sit(s: Script) -> None:
@@ -37,15 +39,15 @@ def lie(s: Script) -> None:
 
 def _gait(s: Script, label: str, seconds: float, starts: bool, stops: bool) -> None:
     u, running, on_spot = s.u, label == "run", s.chance(0.12)
-    period = u(0.56, 0.82) if running else u(0.9, 1.55)
+    period = u(0.56, 0.82) if running else u(0.9, 1.8)
     angles, phase = s.cycle(seconds, period)
     times = np.arange(len(phase)) / RATE
     effort = np.minimum(times / 0.5 + (not starts), (seconds - times) / 0.5 + (not stops)).clip(
         0, 1
     )
-    reach, bend = (u(20, 44), u(45, 95)) if running else (u(10, 27), u(35, 62))
+    reach, bend = (u(20, 44), u(45, 95)) if running else (u(6, 27), u(25, 62))
     swing, knee_lift = (u(15, 48) if running else u(3, 26)), u(25, 85)
-    held = s.arm(AT_EASE) if not running and s.chance(0.3) else None
+    held = s.arm(f"{AT_EASE} barbell") if not running and s.chance(0.3) else None
     parts = {}
     for side, shift in (("left", 0), ("right", np.pi)):
         forward, zero = np.sin(phase + shift), 0 * phase
@@ -162,15 +164,30 @@ def lie_down(s: Script) -> None:
     s.to(u(1.5, 3), "lie")
 
 
+def _fall_out_of_bed(s: Script) -> None:
+    s.now = posture(s.lying("side"), lift=s.u(0.4, 0.7), turn=0)
+    s.anchor = "pelvis"
+    s.to(s.u(0.5, 2.5), "lie")
+    s.to(s.u(0.4, 1), "lie|fall", ahead=0.15, twist=s.u(-40, 40), **s.arms("forward desk"))
+    landed = posture(s.lying("side"), tip=s["tip"], tilt=0)
+    s.to(s.u(0.4, 0.9), "fall", landed, rush=True, ahead=s.u(0.4, 0.7))
+    s.to(0.4, "fall")
+    s.to(0.7, "fall|lie")
+    s.to(s.u(0.5, 2), "lie")
+
+
 def fall(s: Script) -> None:
     u, way, start = s.u, s.pick(_WAYS), s.pick(["stand", "stand", "stand", "walk", "walk", "sit"])
+    if s.chance(0.1):
+        _fall_out_of_bed(s)
+        return
     if start == "walk":
         _gait(s, "walk", u(1, 3), starts=False, stops=False)
         s.anchor = None
     else:
         s.now = s.on_chair() if start == "sit" else s.now
         s.to(u(0.5, 3), start)
-    flat, seconds = s.lying(way), u(0.6, 1.6)
+    flat, seconds = s.lying(way), u(0.6, 1.9)
     if way != "side" and start != "sit" and s.chance(0.25):  # onto a bed, the feet still down
         flat = posture(
             flat, legs=(u(60, 85), 8, u(5, 45), 4) if way == "back" else (-65, 5, -55, 3)

@@ -91,12 +91,16 @@ def push_up(s: Script) -> None:
 
     s.now = top = plank(high, (high + pike + u(-8, 8), wide, high + pike + 5, wide / 2))
     pace = s.pick([u(0.35, 0.9), u(0.7, 1.8)])
+    explosive = pace < 0.6 and s.chance(0.4)
     s.to(u(0.1, 1), "push_up|unknown")
     for _ in range(s.rng.integers(2, 6)):
         bottom = plank(low, (u(-20, 15), flare, low + u(0, 25), u(-12, 3)))
         s.to(pace * u(0.9, 1.2), "push_up", bottom)
         s.to(s.pick([0, u(0, 0.6)]), "push_up")
         s.to(pace * u(0.8, 1.1), "push_up", top)
+        if explosive:  # the hands leave the floor
+            s.to(0.15, "push_up", lean=top[0] - 8, lift=u(0, 0.2), arms=s.arm("desk chest forward"))
+            s.to(0.15, "push_up", top)
         s.pause(s.pick([0, u(0, 0.6), u(0, 1.5)]), "push_up", "unknown")
 
 
@@ -112,10 +116,11 @@ def sit_up(s: Script) -> None:
     height = s.pick([u(-68, -45), u(-35, 22), u(-20, 22)])  # a crunch, or all the way
     arms = s.arm({"lap": "forward lap", "overhead": "forward overhead"}.get(style, style))
     pace, twist = u(0.5, 1.7), s.pick([0, 0, 0, u(20, 45)])
+    raised = s.pick([*[legs] * 5, (u(125, 165), 3, u(70, 135), 0)])  # in a V-up the legs rise too
     s.to(u(0.2, 1.5), "lie")
     for _ in range(s.rng.integers(2, 6)):
         twist = -twist
-        s.to(pace, "sit_up", lean=height + u(-5, 5), nod=u(10, 40), arms=arms, twist=twist)
+        s.to(pace, "sit_up", lean=height + u(-5, 5), nod=u(10, 40), arms=arms, legs=raised, twist=twist)
         s.to(s.pick([0, u(0, 0.7)]), "sit_up")
         s.to(pace * u(0.9, 1.3), "sit_up", down)
         s.pause(s.pick([0, u(0, 0.6), u(0, 1.6)]), "sit_up", "lie")

@@ -25,14 +25,15 @@ ARMS = {
     "propped": (-25, 18, -15, 12),
     "forward": (85, 5, 88, 0),
     "head": (-20, 118, 0, 250),
+    "mouth": (45, 12, 175, -32),
     "barbell": (-20, 48, 172, 12),
     "rack": (65, 15, 215, -5),
     "overhead": (170, 15, 175, 10),
     "spread": (0, 65, 10, 70),
     "guard": (25, 10, 152, -12),
 }
-AT_EASE = "hanging hanging hanging hanging hanging hips crossed behind holding ear lap chest"
-SEATED = "lap lap lap desk desk desk holding holding crossed ear chest hanging propped"
+AT_EASE = "hanging hanging hanging hanging hanging hips crossed behind holding ear mouth lap chest"
+SEATED = "lap lap lap desk desk desk holding holding crossed ear mouth chest hanging propped"
 
 
 class Script:

@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pose import InputError, PoseSequence, Recording
+from pose.layouts import BODY_15
 from pose.recording import POSE_SUFFIX, VIDEO_SUFFIXES, prominence
 from stgcn_app.data.clips import Clip, Listing, Skipped, Source
 from stgcn_app.data.readers.landmarks import OPENPOSE_NAME, read_landmark_table, read_openpose
@@ -96,6 +97,8 @@ def _source(title: str, takes: list[_Take], listing: Listing, strays: list[Skipp
         by_files[take.files].append(take)
     videos = [files[0] for files in by_files if files[0].suffix.lower() in VIDEO_SUFFIXES]
 
+    mixed = len({files[0].suffix == ".json" for files in by_files}) > 1  # OpenPose and MediaPipe
+
     def clips() -> Iterator[Clip | Skipped]:
         yield from strays
         if videos and not listing.extract:
@@ -113,6 +116,7 @@ def _source(title: str, takes: list[_Take], listing: Listing, strays: list[Skipp
                 tracks = [read_openpose(list(files), listing)]
             else:
                 tracks = [read_landmark_table(files[0], listing)]
+            tracks = [track.to_layout(BODY_15) for track in tracks] if mixed else tracks
             yield from (_clip(take, tracks) for take in parts)
 
     return Source(title, [file for files in by_files for file in files], clips, footage=True)

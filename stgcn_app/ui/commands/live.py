@@ -119,7 +119,7 @@ def _require_display() -> None:
     """Without a display, Qt aborts the whole process, so another one tries first."""
     if sys.platform != "linux":
         return
-    trial = [sys.executable, "-c", "import cv2; cv2.namedWindow('')"]
+    trial = [sys.executable, "-c", "import cv2; cv2.namedWindow('trial')"]
     if not os.environ.get("DISPLAY") or subprocess.run(trial, capture_output=True).returncode:
         raise InputError(
             "no window can be opened here. Use --headless, or `stgcn studio` in a browser"

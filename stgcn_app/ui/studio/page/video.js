@@ -44,7 +44,7 @@ function show(file, { label, score, duration, people, warning }) {
     const button = element("button", { title, onclick: () => (player.currentTime = segment.start) }, segment.label);
     const hue = [...segment.label].reduce((sum, letter) => (sum * 31 + letter.codePointAt(0)) % 360, 0);
     const place = { left: share(segment.start), width: share(segment.end - segment.start) };
-    Object.assign(button.style, place, { background: `hsl(${hue} 65% 72%)` });
+    Object.assign(button.style, place, { background: `hsl(${hue} ${segment.label === "unknown" ? 0 : 65}% 72%)` });
     return button;
   };
   const lanes = people.flatMap(({ id, segments }) => [
