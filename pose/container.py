@@ -28,7 +28,9 @@ class FileFormat:
         described = json.dumps({"kind": self.kind, "version": self.version, **header})
         contiguous = {name: np.require(array, requirements="C") for name, array in arrays.items()}
         with atomic_path(path) as partial:
-            partial.write_bytes(save(contiguous, {"stgcn": described, "crc32": _checksum(described, contiguous)}))
+            partial.write_bytes(
+                save(contiguous, {"stgcn": described, "crc32": _checksum(described, contiguous)})
+            )
 
     @contextmanager
     def read(self, path: Path) -> Iterator[tuple[dict[str, Any], Arrays]]:
@@ -58,5 +60,7 @@ class FileFormat:
 def _checksum(header: str, arrays: Arrays) -> str:
     value = zlib.crc32(header.encode())
     for name, array in sorted(arrays.items()):
-        value = zlib.crc32(array.tobytes(), zlib.crc32(f"{name}{array.shape}{array.dtype}".encode(), value))
+        value = zlib.crc32(
+            array.tobytes(), zlib.crc32(f"{name}{array.shape}{array.dtype}".encode(), value)
+        )
     return f"{value:08x}"

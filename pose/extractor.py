@@ -103,7 +103,9 @@ class PoseExtractor:
             for index in reversed(range(len(frames) - 1)):
                 known, later = ([s.pose for s in sightings[i]] for i in (index, index + 1))
                 image = frames[index].image
-                sightings[index] += [Sighting.in_image(image, p) for p in trace_back(landmarker, image, known, later)]
+                sightings[index] += [
+                    Sighting.in_image(image, p) for p in trace_back(landmarker, image, known, later)
+                ]
         return stretch
 
     def _mend_seam(self, previous: _Stretch, stretch: _Stretch) -> None:

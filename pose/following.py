@@ -89,7 +89,9 @@ class Follower:
         return people[len(known) :]
 
 
-def trace_back(landmarker: Landmarker, image: Image, known: list[Pose], later: list[Pose]) -> list[Pose]:
+def trace_back(
+    landmarker: Landmarker, image: Image, known: list[Pose], later: list[Pose]
+) -> list[Pose]:
     """Those of the next frame's poses, `later`, that were in `image` already but not `known`."""
     people = list(known)
     for after in later:

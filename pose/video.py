@@ -122,6 +122,8 @@ class VideoReader:
     def _decode(self, rate: float | None) -> Iterator[tuple[float, av.VideoFrame]]:
         """Frames with increasing times from 0, less those that `rate` makes needless to decode."""
         step = 1 / float(self.frame_rate)
+        # A picture may stand for long, but in broadcast formats a leap is a splice.
+        leap = 10 if self._container.format.flags & av.format.Flags.ts_discont.value else 3600
         origin: float | None = None
         time = -step
         recent: deque[float] = deque(maxlen=16)
@@ -140,8 +142,8 @@ class VideoReader:
                 continue
             for frame in frames:
                 stamp = None if frame.pts is None else frame.time
-                if stamp is not None and (origin is None or stamp - origin < time - 1):
-                    origin = stamp - (time + step)  # the start, or a clock that was set back
+                if stamp is not None and (origin is None or not -1 < stamp - origin - time < leap):
+                    origin = stamp - (time + step)  # the start, or a clock that was reset
                 stated = -math.inf if stamp is None or origin is None else stamp - origin
                 time = stated if stated > time else time + step
                 self.duration = time + step

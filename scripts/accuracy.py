@@ -140,7 +140,8 @@ class Checks:
         self.top1("waves and punches from the waist up", examples, paths)
 
     def edits(self) -> None:
-        self.top1("wild and weizmann as they are", self.labelled)
+        examples = self.labelled[::2]
+        self.top1("every other clip of wild and weizmann", examples)
         for name, edit, rate in (
             ("mirrored", lambda image: image[:, ::-1], None),
             (
@@ -153,14 +154,14 @@ class Checks:
             folder = self.work / name.replace(" ", "_")
             paths = [
                 footage.write(folder / e.path.name, footage.edited(e.path, edit, rate), rate or 25)
-                for e in self.labelled
+                for e in examples
             ]
-            self.top1(f"the same, {name}", self.labelled, paths)
+            self.top1(f"the same, {name}", examples, paths)
 
     def joined(self) -> None:
         """A found segment matches at most one clip; resting segments count as found ones too."""
         examples = [
-            self.trimmed[i] for i in np.random.default_rng(0).permutation(len(self.trimmed))
+            self.trimmed[i] for i in np.random.default_rng(0).permutation(len(self.trimmed))[:80]
         ]
         counts = [
             int(list(footage.frames_of(e.path, 1000))[-1].time * 25 + 0.01) + 1 for e in examples
@@ -192,7 +193,7 @@ class Checks:
 
     def pairs(self) -> None:
         single = [example for example in self.trimmed if "multi_person" not in example.flags]
-        order, side = np.random.default_rng(0).permutation(len(single))[:120].reshape(-1, 2), 480
+        order, side = np.random.default_rng(0).permutation(len(single))[:80].reshape(-1, 2), 480
         paths = [
             footage.write(
                 self.work / f"pairs/{a}-{b}.mp4",

@@ -52,7 +52,9 @@ def timed(*command: object, repeats: int = 1) -> Timing:
     """The median run of a whole process."""
     runs = []
     for _ in range(repeats):
-        lines = subprocess.check_output([sys.executable, "-c", _MEASURE, *map(str, command)], text=True).splitlines()
+        lines = subprocess.check_output(
+            [sys.executable, "-c", _MEASURE, *map(str, command)], text=True
+        ).splitlines()
         seconds, cpu_seconds, megabytes = map(float, lines[-1].split())
         runs.append(Timing(seconds, cpu_seconds, megabytes, "\n".join(lines[:-1])))
     return sorted(runs, key=lambda run: run.seconds)[repeats // 2]
@@ -75,14 +77,23 @@ class Benchmarks:
 
     def video(self, source: str, width: int, height: int, rate: int, seconds: int) -> Path:
         target = self.work / f"{Path(source).stem}-{height}p{rate}-{seconds}s.mp4"
-        return footage.write(target, footage.looped(self.data / source, width, height, rate, seconds), rate)
+        return footage.write(
+            target, footage.looped(self.data / source, width, height, rate, seconds), rate
+        )
 
-    def _classify(self, title: str, video: Path, seconds: int, people: int = 1, repeats: int = 1) -> None:
+    def _classify(
+        self, title: str, video: Path, seconds: int, people: int = 1, repeats: int = 1
+    ) -> None:
         ours = timed(*_STGCN, "classify", video, "--json", repeats=3)
         peer = timed(*self.stock, people, video, repeats=repeats)
         floor = seconds * 10 * people * _FLOOR_SECONDS / usable_cores()
         answer = json.loads(ours.output)
-        _row(title, ours, peer, f"{ours.seconds / floor:.1f}x the floor; {answer['label']}, {len(answer['people'])} tracks")
+        _row(
+            title,
+            ours,
+            peer,
+            f"{ours.seconds / floor:.1f}x the floor; {answer['label']}, {len(answer['people'])} tracks",
+        )
 
     def hd(self) -> None:
         self._classify("60 s, 720p30", self.video(_ONE_PERSON, 1280, 720, 30, 60), 60)
@@ -91,7 +102,9 @@ class Benchmarks:
         self._classify("60 s, 1080p60", self.video(_ONE_PERSON, 1920, 1080, 60, 60), 60)
 
     def three(self) -> None:
-        self._classify("60 s, 720p30, three people", self.video(_THREE_PEOPLE, 1280, 720, 30, 60), 60, people=3)
+        self._classify(
+            "60 s, 720p30, three people", self.video(_THREE_PEOPLE, 1280, 720, 30, 60), 60, people=3
+        )
 
     def short(self) -> None:
         self._classify("3 s, 720p30", self.video(_ONE_PERSON, 1280, 720, 30, 3), 3, repeats=3)
@@ -104,10 +117,17 @@ class Benchmarks:
 
     def folder(self) -> None:
         folder = self._folder(100)
-        _row("100 short clips", timed(*_STGCN, "classify", folder), timed(*self.stock, 1, *folder.iterdir()))
+        _row(
+            "100 short clips",
+            timed(*_STGCN, "classify", folder),
+            timed(*self.stock, 1, *folder.iterdir()),
+        )
 
     def growth(self) -> None:
-        print("10 minutes, 720p30:", timed(*_STGCN, "classify", self.video(_ONE_PERSON, 1280, 720, 30, 600)))
+        print(
+            "10 minutes, 720p30:",
+            timed(*_STGCN, "classify", self.video(_ONE_PERSON, 1280, 720, 30, 600)),
+        )
         print("1,000 short clips:", timed(*_STGCN, "classify", self._folder(1000)))
 
     def extract(self) -> None:
@@ -117,18 +137,40 @@ class Benchmarks:
         from pose.layouts import BODY_15, MEDIAPIPE_33
         from scripts.stock_loop import stock_poses
 
-        angles = np.concatenate([perform(action, 3) for action in ("wave", "squat", "jumping_jack")])
-        drawn, truth = footage.write(self.work / "drawn.mp4", film(angles), 30), place(angles, 320, 432, 192)
-        stock = np.array([[(p.x * 640, p.y * 480) for p in f[0]] for f in stock_poses(str(self.stock[2]), 1, str(drawn))])
+        angles = np.concatenate(
+            [perform(action, 3) for action in ("wave", "squat", "jumping_jack")]
+        )
+        drawn, truth = (
+            footage.write(self.work / "drawn.mp4", film(angles), 30),
+            place(angles, 320, 432, 192),
+        )
+        stock = np.array(
+            [
+                [(p.x * 640, p.y * 480) for p in f[0]]
+                for f in stock_poses(str(self.stock[2]), 1, str(drawn))
+            ]
+        )
         ours = PoseExtractor().extract(drawn, None).tracks[1].positions[0]
-        errors = [np.linalg.norm(BODY_15.weights_from(MEDIAPIPE_33) @ j - truth, axis=-1).mean() for j in (ours, stock)]
+        errors = [
+            np.linalg.norm(BODY_15.weights_from(MEDIAPIPE_33) @ j - truth, axis=-1).mean()
+            for j in (ours, stock)
+        ]
         video = self.video(_ONE_PERSON, 1280, 720, 30, 30)
         with tempfile.TemporaryDirectory() as out:
             timing = timed(*_STGCN, "extract", video, "--rate", 0, "--out", out)
-        _row("extract, every frame of 30 s", timing, timed(*self.stock, 1, video), "error {:.1f} px beside {:.1f}".format(*errors))
+        _row(
+            "extract, every frame of 30 s",
+            timing,
+            timed(*self.stock, 1, video),
+            "error {:.1f} px beside {:.1f}".format(*errors),
+        )
 
     def help(self) -> None:
-        _row("--help", timed(*_STGCN, "--help", repeats=9), timed(sys.executable, "-c", "import typer", repeats=9))
+        _row(
+            "--help",
+            timed(*_STGCN, "--help", repeats=9),
+            timed(sys.executable, "-c", "import typer", repeats=9),
+        )
 
     def interfaces(self) -> None:
         """Python and the studio with the model loaded, and the classifier's share."""
@@ -138,12 +180,25 @@ class Benchmarks:
 
         video, recognizer = self.video(_ONE_PERSON, 1280, 720, 30, 60), Recognizer.load()
         recording = recognizer.classify(video).recording
-        whole, scoring = (mean_seconds(lambda s=s: recognizer.classify(s), 1) for s in (video, recording))  # type: ignore[misc]
-        print(f"Python, 60 s of 720p30: {whole:.2f} s, of which the classifier {scoring / whole:.1%}")
-        with subprocess.Popen([*_STGCN, "studio", "--port", "0", "--folder", self.work], stdout=subprocess.PIPE, text=True) as studio:
+        whole, scoring = (
+            mean_seconds(lambda s=s: recognizer.classify(s), 1) for s in (video, recording)
+        )  # type: ignore[misc]
+        print(
+            f"Python, 60 s of 720p30: {whole:.2f} s, of which the classifier {scoring / whole:.1%}"
+        )
+        with subprocess.Popen(
+            [*_STGCN, "studio", "--port", "0", "--folder", self.work],
+            stdout=subprocess.PIPE,
+            text=True,
+        ) as studio:
             assert studio.stdout
-            url, opener = f"{studio.stdout.readline().strip()}/api/classify", build_opener(ProxyHandler({}))
-            print(f"studio upload, the same: {mean_seconds(lambda: opener.open(url, video.read_bytes()).read(), 1):.2f} s")
+            url, opener = (
+                f"{studio.stdout.readline().strip()}/api/classify",
+                build_opener(ProxyHandler({})),
+            )
+            print(
+                f"studio upload, the same: {mean_seconds(lambda: opener.open(url, video.read_bytes()).read(), 1):.2f} s"
+            )
             studio.terminate()
 
     def live(self) -> None:
@@ -153,7 +208,9 @@ class Benchmarks:
         from stgcn_app.data.readers.ntu import read_skeleton
 
         clip = generated.ntu_clip(4, 85, np.random.default_rng(0))
-        (path := self.work / "a.skeleton").write_text(generated.skeleton_text([{"1": a, "2": b} for a, b in zip(*clip, strict=True)]))
+        (path := self.work / "a.skeleton").write_text(
+            generated.skeleton_text([{"1": a, "2": b} for a, b in zip(*clip, strict=True)])
+        )
 
         def line_by_line() -> object:
             with path.open() as file:
@@ -172,7 +229,10 @@ class Benchmarks:
         with tempfile.TemporaryDirectory(dir=self.work) as folder:
             generated.write_ntu_arrays(data := Path(folder, "data"), clips=56_880, frames=100)
             command = (*_STGCN, "train", data, "--out", Path(folder, "run"), "--epochs", 1)
-            print("56,880 clips, parsed and one epoch:", timed("env", f"STGCN_CACHE={folder}", *command))
+            print(
+                "56,880 clips, parsed and one epoch:",
+                timed("env", f"STGCN_CACHE={folder}", *command),
+            )
 
     def cora(self) -> None:
         import torch
@@ -183,21 +243,33 @@ class Benchmarks:
         from stgcn_app.core.convolution import GraphLayer, propagation
 
         cora = graphs.cora(self.data / "planetoid")
-        edges, first, second = torch.cat([cora.edges, cora.edges.flip(0)], 1), GCNConv(1433, 16), GCNConv(16, 7)
+        edges, first, second = (
+            torch.cat([cora.edges, cora.edges.flip(0)], 1),
+            GCNConv(1433, 16),
+            GCNConv(16, 7),
+        )
         layer = GraphLayer(1433, 16)
         layer.weight.data = first.lin.weight.data.T
-        difference = layer(cora.features, propagation(cora.edges, len(cora.labels))) - first(cora.features, edges)
-        optimiser = torch.optim.Adam([*first.parameters(), *second.parameters()], 0.01, weight_decay=5e-4)
+        difference = layer(cora.features, propagation(cora.edges, len(cora.labels))) - first(
+            cora.features, edges
+        )
+        optimiser = torch.optim.Adam(
+            [*first.parameters(), *second.parameters()], 0.01, weight_decay=5e-4
+        )
 
         def peer_epoch() -> None:
             optimiser.zero_grad()
             hidden = functional.dropout(first(functional.dropout(cora.features), edges).relu())
-            functional.cross_entropy(second(hidden, edges)[cora.train], cora.labels[cora.train]).backward()
+            functional.cross_entropy(
+                second(hidden, edges)[cora.train], cora.labels[cora.train]
+            ).backward()
             optimiser.step()
 
         our_epoch = baselines.classifier(cora, baselines.KIPF_WELLING, "symmetric")[0]
         ours, peer = mean_seconds(our_epoch, 200), mean_seconds(peer_epoch, 100)
-        print(f"Cora epoch: {1000 * ours:.2f} ms beside {1000 * peer:.1f} ms: {peer / ours:.0f}x; layers differ by {difference.abs().max():.0e}")
+        print(
+            f"Cora epoch: {1000 * ours:.2f} ms beside {1000 * peer:.1f} ms: {peer / ours:.0f}x; layers differ by {difference.abs().max():.0e}"
+        )
 
 
 def _row(title: str, ours: Timing, peer: Timing, remark: str = "") -> None:

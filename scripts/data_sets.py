@@ -32,19 +32,38 @@ class Runs:
         self.data, self.work = data, work
 
     def run(
-        self, name: str, options: str = "", test: Path | None = None, without: dict[str, int] | None = None
+        self,
+        name: str,
+        options: str = "",
+        test: Path | None = None,
+        without: dict[str, int] | None = None,
     ) -> dict[str, Any]:
         """Train on the set `name`, or on a label table, and score the test split or `test`."""
-        out = self.work / "_".join([Path(name).stem, *options.replace("--", "").split(), *(without or ())])
+        out = self.work / "_".join(
+            [Path(name).stem, *options.replace("--", "").split(), *(without or ())]
+        )
         if not (record := out / "figures.json").exists():
             program = (sys.executable, "-c", _ABLATED, json.dumps(without)) if without else _STGCN
             timing = timed(*program, "train", self.data / name, "--out", out, *options.split())
             protocol = options.split() if "--protocol" in options else []
-            command = [*_STGCN, "eval", str(out), str(test or self.data / name), "--json", *protocol]
+            command = [
+                *_STGCN,
+                "eval",
+                str(out),
+                str(test or self.data / name),
+                "--json",
+                *protocol,
+            ]
             figures = json.loads(subprocess.check_output(command, stderr=subprocess.DEVNULL))
-            record.write_text(json.dumps(figures | {"seconds": timing.seconds, "cpu": timing.cpu_seconds}))
+            record.write_text(
+                json.dumps(figures | {"seconds": timing.seconds, "cpu": timing.cpu_seconds})
+            )
         figures = json.loads(record.read_text())
-        extras = {k: round(figures[k], 3) for k in ("future_error", "last_pose_error", "accuracy_on_new") if k in figures}
+        extras = {
+            k: round(figures[k], 3)
+            for k in ("future_error", "last_pose_error", "accuracy_on_new")
+            if k in figures
+        }
         print(
             f"{out.name}: {figures['accuracy']:.1%} of {figures['count']}, {figures['seconds']:.0f} s, "
             f"{figures['cpu']:.0f} CPU-s {extras or ''}",
@@ -53,7 +72,9 @@ class Runs:
         return figures
 
     def standard(self) -> None:
-        penn = [self.run("penn_action", f"--seed {seed}" * bool(seed))["accuracy"] for seed in range(3)]
+        penn = [
+            self.run("penn_action", f"--seed {seed}" * bool(seed))["accuracy"] for seed in range(3)
+        ]
         for name in ("nw_ucla", "utd_mhad", "msr_action3d"):
             self.run(name)
         self.run("nw_ucla", "--protocol xview-clean")
@@ -88,18 +109,27 @@ class Runs:
         for person in sorted(people):
             figures = self._teach(f"without-{person}", people - {person})
             totals.update(right=round(figures["accuracy"] * figures["count"]), clips=10)
-        print(f"leave one person out: {totals['right']} of {totals['clips']}, a clip with nobody found being wrong")
+        print(
+            f"leave one person out: {totals['right']} of {totals['clips']}, a clip with nobody found being wrong"
+        )
 
     def _teach(self, title: str, teachers: set[str]) -> dict[str, Any]:
         videos = sorted((self.data.absolute() / "weizmann").rglob("*.mp4"))
         rows = [(str(video), video.parent.name, video.stem.split("_")[0]) for video in videos]
         tables = [self.work.absolute() / f"{title}{part}.csv" for part in ("", "-test")]
         for table, teaches in zip(tables, (True, False), strict=True):
-            write_table(table, [("file", "label", "person"), *(r for r in rows if (r[2] in teachers) == teaches)])
+            write_table(
+                table,
+                [("file", "label", "person"), *(r for r in rows if (r[2] in teachers) == teaches)],
+            )
         return self.run(str(tables[0]), test=tables[1])
 
 
-def main(data: Path, work: Path, only: str = "standard asgcn ablation partitions paper_size teach leave_one_out") -> None:
+def main(
+    data: Path,
+    work: Path,
+    only: str = "standard asgcn ablation partitions paper_size teach leave_one_out",
+) -> None:
     for name in only.split():
         getattr(Runs(data, work), name)()
 

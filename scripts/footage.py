@@ -14,7 +14,13 @@ import numpy as np
 from pose.video import Frame, Image, VideoReader, video_writer
 
 _WEIZMANN = {"jack": "jumping_jack", "pjump": "jump", "wave1": "wave", "wave2": "wave"}
-_GMDCSA = {"Sitting": "sit", "Standing": "stand", "Walking": "walk", "Falling": "fall", "Fall": "fall"}
+_GMDCSA = {
+    "Sitting": "sit",
+    "Standing": "stand",
+    "Walking": "walk",
+    "Falling": "fall",
+    "Fall": "fall",
+}
 _FRAME_RATE = 25
 
 

@@ -31,16 +31,30 @@ def main(data: Path, work: Path, minutes: int = 0) -> None:
             window.show(picture)
         drawn.append(time.monotonic())
         delays.append(drawn[-1] - update.captured)
-    print(f"{'shown' if window else 'drawn'}: {(len(drawn) - 2) / np.ptp(drawn):.1f} fps, 95% within {1000 * np.percentile(delays, 95):.0f} ms")
+    print(
+        f"{'shown' if window else 'drawn'}: {(len(drawn) - 2) / np.ptp(drawn):.1f} fps, 95% within {1000 * np.percentile(delays, 95):.0f} ms"
+    )
 
     # An action starts where its label says, or with a clip that is trimmed to it.
-    starts = [(e, min(s for label, s, _ in e.spans if label == "fall")) for e in footage.gmdcsa24(data) if e.label]
+    starts = [
+        (e, min(s for label, s, _ in e.spans if label == "fall"))
+        for e in footage.gmdcsa24(data)
+        if e.label
+    ]
     starts += [(e, 0.0) for e in footage.weizmann(data)[::3] if e.label]
     waits = []
     for example, start in starts:
-        events = (event for update in recognizer.stream(footage.frames_of(example.path)) for event in update.events)
-        waits.append(next((event.time - start for event in events if event.label == example.label), np.inf))
-    print(f"right label after {np.median(waits):.2f} s at the median of {len(waits)}; never in {np.isinf(waits).sum()}")
+        events = (
+            event
+            for update in recognizer.stream(footage.frames_of(example.path))
+            for event in update.events
+        )
+        waits.append(
+            next((event.time - start for event in events if event.label == example.label), np.inf)
+        )
+    print(
+        f"right label after {np.median(waits):.2f} s at the median of {len(waits)}; never in {np.isinf(waits).sum()}"
+    )
 
     images = list(islice(footage.boxed(source, 640, 480, 30), 150))
     scoring, score = [0.0], recognizer.scorer.scores
@@ -60,7 +74,9 @@ def main(data: Path, work: Path, minutes: int = 0) -> None:
     thinned = (images + images[::-1])[::6]
     for index, _ in enumerate(recognizer.stream(islice(cycle(thinned), minutes * 300), fps=5), 1):
         if index in (300, minutes * 300):
-            print(f"peak after minute {index // 300} at 5 fps: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024} MB")
+            print(
+                f"peak after minute {index // 300} at 5 fps: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024} MB"
+            )
 
 
 if __name__ == "__main__":

@@ -49,4 +49,6 @@ def untrained(arch="compact", classes=("a", "b", "c"), layout=BODY_15, **inputs)
     if arch != "stgcn":
         architecture = replace(architecture, widths=(4,) * len(architecture.widths))
     spec = ModelSpec(architecture, Inputs(layout, **inputs), classes)
-    return Checkpoint.of(spec, Network(spec, SkeletonGraph(layout, order=architecture.order).adjacency()))
+    return Checkpoint.of(
+        spec, Network(spec, SkeletonGraph(layout, order=architecture.order).adjacency())
+    )

@@ -24,7 +24,8 @@ _TOPIC_WEIGHTS = {
     "unknown": 3.5,
     "no_fall": 0.7,
     "fall": 2,
-    "stand": 1.3, "walk": 1.7,
+    "stand": 1.3,
+    "walk": 1.7,
     "sit": 1.4,
     "squat": 1.4,
 }

@@ -32,7 +32,9 @@ INPUTS = Inputs(BODY_15, frames=40, window=4.0, rate=10, timed=True)
 _DEFAULT = Architecture((48, 64, 96, 128, 160), (2, 1, 2, 1, 1), kernel=5, depthwise=True)
 ARCHITECTURES = {
     "default": _DEFAULT,
-    "asgcn": Architecture((32, 48, 64, 96), (2, 2, 1, 1), 5, depthwise=True, order=2, link_width=16, future_frames=4),
+    "asgcn": Architecture(
+        (32, 48, 64, 96), (2, 2, 1, 1), 5, depthwise=True, order=2, link_width=16, future_frames=4
+    ),
 }
 _EPOCHS, _PERFORMANCES = 40, 500
 _BATCH = 512 if torch.cuda.is_available() else 64

@@ -36,7 +36,14 @@ class Sampler:
         span = last * rng.uniform(_SHORTEST_CROP, 1, last.shape)
         jitter = rng.uniform(0, 1, (len(clips), len(places)))
         jitter[:, frames - 1 :] = 0.5
-        return rng.uniform(0, last - span) + span * (places + jitter) / frames
+        shares = (places + jitter) / frames
+        for waves in (1, 2):  # an uneven tempo, which leaves the crop's ends where they are
+            shares += (
+                rng.uniform(-0.15, 0.15, last.shape)
+                / waves
+                * np.sin(waves * np.pi * shares.clip(max=1))
+            )
+        return rng.uniform(0, last - span) + span * shares
 
     def fixed_moments(self, clips: Indices) -> tuple[Indices, Moments]:
         """The samples that score these clips, and which clip each is from."""

@@ -74,7 +74,9 @@ class Block(nn.Module):
         self.temporal = nn.Sequential(
             nn.BatchNorm2d(outputs),
             nn.ReLU(inplace=True),
-            TemporalConvolution(outputs, outputs, (kernel, 1), (stride, 1), (kernel // 2, 0), groups=groups),
+            TemporalConvolution(
+                outputs, outputs, (kernel, 1), (stride, 1), (kernel // 2, 0), groups=groups
+            ),
             nn.BatchNorm2d(outputs),
             nn.Dropout(0 if first else architecture.dropout),
         )

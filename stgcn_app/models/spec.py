@@ -41,8 +41,12 @@ class Architecture:
     def __post_init__(self) -> None:
         if not 0 < len(self.widths) == len(self.strides) <= 64 or self.kernel % 2 == 0:
             raise InputError("an architecture needs 1 to 64 blocks, and an odd kernel")
-        if not (0 <= self.link_width <= 512 and 0 <= self.future_frames <= 256 and min(self.strides) > 0):
-            raise InputError("the architecture's link width, future frames or strides are out of range")
+        if not (
+            0 <= self.link_width <= 512 and 0 <= self.future_frames <= 256 and min(self.strides) > 0
+        ):
+            raise InputError(
+                "the architecture's link width, future frames or strides are out of range"
+            )
 
 
 _COMPACT = Architecture((48, 64, 96, 128), (2, 2, 2, 1), kernel=5, depthwise=True)

@@ -71,9 +71,7 @@ class Timeline:
             name = self.labels[label]
             if name in self._spec.urgent and edges[last] - edges[first] < _GLIMPSE_SECONDS:
                 name, score = UNKNOWN, float(scores[first:last, self._unknown].mean())
-            segments.append(
-                Segment(float(edges[first]), float(edges[last]), name, score)
-            )
+            segments.append(Segment(float(edges[first]), float(edges[last]), name, score))
             self._bridge_pause(segments)
             first = last
         return segments

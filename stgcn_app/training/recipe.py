@@ -21,7 +21,7 @@ from stgcn_app.training.schedule import Schedule
 from stgcn_app.training.settings import Settings
 
 _LITTLE_DATA = 2000  # with fewer takes than this, start from the shipped model
-_SAMPLES, _TUNING_SAMPLES = 90_000, 6_000  # seen in a default run, at the least
+_SAMPLES, _TUNING_SAMPLES = 60_000, 8_000  # seen in a default run, at the least
 
 
 @dataclass(frozen=True)

@@ -149,7 +149,9 @@ def train(
     device: Device = "auto",
     devices: Annotated[int, Option(min=1, help="GPUs, or CPU processes, a machine.")] = 1,
     nodes: Annotated[int, Option(min=1, help="Machines.")] = 1,
-    full_precision: Annotated[bool, Option("--full-precision", help="fp32, not mixed precision.")] = False,
+    full_precision: Annotated[
+        bool, Option("--full-precision", help="fp32, not mixed precision.")
+    ] = False,
 ) -> None:
     """Train on a skeleton data set, or on your own videos."""
     from stgcn_app.training.settings import Hardware, Settings

@@ -21,9 +21,14 @@ def test_the_layer_follows_its_equation(aggregation):
     degrees = looped.sum(1, keepdim=True)
     dense = looped / degrees if aggregation == "mean" else looped / (degrees * degrees.T).sqrt()
     layer, features = GraphLayer(3, 2, bias=False), torch.randn(4, 3).relu()
-    results = layer(SparseMatrix.of(features), propagation(EDGES, 4, aggregation)), dense @ features @ layer.weight
+    results = (
+        layer(SparseMatrix.of(features), propagation(EDGES, 4, aggregation)),
+        dense @ features @ layer.weight,
+    )
     torch.testing.assert_close(*results)
-    torch.testing.assert_close(*(torch.autograd.grad(r.square().sum(), layer.weight) for r in results))
+    torch.testing.assert_close(
+        *(torch.autograd.grad(r.square().sum(), layer.weight) for r in results)
+    )
 
 
 def test_dropout_keeps_the_transpose_in_step():
@@ -33,7 +38,9 @@ def test_dropout_keeps_the_transpose_in_step():
 
 def test_karate_is_solved_on_ten_seeds():
     club = graphs.karate()
-    outcomes = [baselines.classify_nodes(club, baselines.KARATE, "symmetric", seed) for seed in range(10)]
+    outcomes = [
+        baselines.classify_nodes(club, baselines.KARATE, "symmetric", seed) for seed in range(10)
+    ]
     assert [outcome.figures["accuracy"] for outcome in outcomes] == [1] * 10
 
 
@@ -45,7 +52,9 @@ def test_the_command_prints_json_and_plots(tmp_path):
 
 def test_held_out_edges_leave_the_graph():
     edges = graphs.karate().edges
-    kept, held, absent = (set(map(tuple, part.T.tolist())) for part in baselines.split_edges(edges, 34))
+    kept, held, absent = (
+        set(map(tuple, part.T.tolist())) for part in baselines.split_edges(edges, 34)
+    )
     assert held and not kept & held and not absent & (kept | held)
 
 
@@ -57,6 +66,8 @@ def test_cora_downloads_and_reaches_its_figures(real_data, monkeypatch):
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         cora = graphs.cora()
         server.shutdown()
-    runs = [baselines.classify_nodes(cora, baselines.KIPF_WELLING, "symmetric", s) for s in range(10)]
+    runs = [
+        baselines.classify_nodes(cora, baselines.KIPF_WELLING, "symmetric", s) for s in range(10)
+    ]
     assert sum(run.figures["accuracy"] for run in runs) / 10 >= 0.81
     assert baselines.predict_links(cora, "symmetric", 0).figures["auc"] >= 0.9

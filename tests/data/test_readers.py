@@ -26,8 +26,13 @@ def write_ntu(folder):
 
 
 def write_pyskl(folder):
-    annotations = [{"frame_dir": n, "label": int(n[-3:]) - 1, "keypoint": PAIR.astype("f2")} for n in NAMES]
-    content = {"split": {"xsub_train": NAMES[:1], "xsub_val": NAMES[1:]}, "annotations": annotations}
+    annotations = [
+        {"frame_dir": n, "label": int(n[-3:]) - 1, "keypoint": PAIR.astype("f2")} for n in NAMES
+    ]
+    content = {
+        "split": {"xsub_train": NAMES[:1], "xsub_val": NAMES[1:]},
+        "annotations": annotations,
+    }
     (folder / "ntu.pkl").write_bytes(pickle.dumps(content))
     return folder / "ntu.pkl"
 
@@ -42,7 +47,13 @@ def write_arrays(folder):
 
 def write_archive(folder):
     x = PAIR.swapaxes(0, 1).reshape(1, 20, 150)
-    np.savez(folder / "NTU60_CS.npz", x_train=x, x_test=x, y_train=np.eye(60)[[0]], y_test=np.eye(60)[[49]])
+    np.savez(
+        folder / "NTU60_CS.npz",
+        x_train=x,
+        x_test=x,
+        y_train=np.eye(60)[[0]],
+        y_test=np.eye(60)[[49]],
+    )
     return folder / "NTU60_CS.npz"
 
 
@@ -50,8 +61,12 @@ def write_kinetics(folder):
     body = {"pose": np.linspace(0.1, 0.9, 36).tolist(), "score": [0.8] * 18}
     for split in ("kinetics_train", "kinetics_val"):
         (folder / split).mkdir()
-        frames = [{"frame_index": index, "skeleton": [body] * (index != 2)} for index in range(1, 5)]
-        (folder / split / "a.json").write_text(json.dumps({"data": frames, "label": "juggling", "label_index": 3}))
+        frames = [
+            {"frame_index": index, "skeleton": [body] * (index != 2)} for index in range(1, 5)
+        ]
+        (folder / split / "a.json").write_text(
+            json.dumps({"data": frames, "label": "juggling", "label_index": 3})
+        )
     return folder
 
 
@@ -72,12 +87,16 @@ def test_ntu_reads_alike_in_every_container(write, tmp_path):
     store = open_store(write(tmp_path))
     assert (store.layout.name, store.classes[0], len(store.classes)) == ("ntu25", "drink_water", 2)
     assert [part.tolist() for part in store.split(None)[1:]] == [[0], [1]]
-    people = sorted(store.sequence(0).positions * KINECT_AXES, key=lambda person: person[..., 0].mean())
+    people = sorted(
+        store.sequence(0).positions * KINECT_AXES, key=lambda person: person[..., 0].mean()
+    )
     np.testing.assert_allclose(people, PAIR, atol=2e-3)
 
 
 def test_ntu_protocols_empty_clips_and_faults(tmp_path):
-    (empty := write_ntu(tmp_path) / "S001C001P001R001A002.skeleton").write_text(skeleton_text([{}] * 3))
+    (empty := write_ntu(tmp_path) / "S001C001P001R001A002.skeleton").write_text(
+        skeleton_text([{}] * 3)
+    )
     store = open_store(tmp_path)
     assert [store.split(name)[2].tolist() for name in ("xsub", "xview", "xset")] == [[1], [1], [0]]
     assert [skipped.name for skipped in store.skipped] == [empty.stem]
@@ -89,40 +108,71 @@ def test_ntu_protocols_empty_clips_and_faults(tmp_path):
 
 @pytest.mark.parametrize("wrap", [lambda one: one, lambda one: [one]])
 def test_bare_pyskl_annotations(wrap, tmp_path):
-    one = {"label": 2, "keypoint": np.ones((1, 5, 17, 2)), "keypoint_score": np.ones((1, 5, 17)), "img_shape": (90, 160)}
+    one = {
+        "label": 2,
+        "keypoint": np.ones((1, 5, 17, 2)),
+        "keypoint_score": np.ones((1, 5, 17)),
+        "img_shape": (90, 160),
+    }
     (path := tmp_path / "a.pkl").write_bytes(pickle.dumps(wrap(one)))
     store = open_store(path)
-    assert (store.layout.name, store.dimensions, list(store.entries[0].picture)) == ("coco17", 2, [160, 90])
+    assert (store.layout.name, store.dimensions, list(store.entries[0].picture)) == (
+        "coco17",
+        2,
+        [160, 90],
+    )
 
 
 def test_kinetics(tmp_path):
     store = open_store(write_kinetics(tmp_path))
-    assert (store.layout.name, store.classes, store.split(None)[2].tolist()) == ("openpose18", ("juggling",), [1])
+    assert (store.layout.name, store.classes, store.split(None)[2].tolist()) == (
+        "openpose18",
+        ("juggling",),
+        [1],
+    )
     assert store.sequence(0).positions[0, 0, 0, 0] == pytest.approx(34)
 
 
 def test_class_folders_may_mix_estimators(tmp_path):
     store = open_store(write_takes(tmp_path))
-    assert [(e.label, e.group, e.frames) for e in store.entries] == [("clap", None, 3), ("wave", None, 20), ("挥手", "ann", 3)]
+    assert [(e.label, e.group, e.frames) for e in store.entries] == [
+        ("clap", None, 3),
+        ("wave", None, 20),
+        ("挥手", "ann", 3),
+    ]
 
 
 def test_a_label_table_cuts_spans_and_groups_them_by_file(tmp_path):
     recording_of(drawn_track(("wave", 2), ("squat", 3))).save(tmp_path / "a.pose")
-    (table := tmp_path / "l.csv").write_text("File;Label;Start;End\na.pose;wave;;0:02\na.pose;squat;2,0;\n")
+    (table := tmp_path / "l.csv").write_text(
+        "File;Label;Start;End\na.pose;wave;;0:02\na.pose;squat;2,0;\n"
+    )
     first, second = open_store(table).entries
     assert (first.frames, second.frames, first.group) == (20, 30, second.group)
 
 
 def test_the_cache_is_reused_until_a_file_changes(tmp_path):
     first = open_store(write_ntu(tmp_path))
-    assert open_store(tmp_path, watch=lambda clips: pytest.fail("parsed again")).entries == first.entries
+    assert (
+        open_store(tmp_path, watch=lambda clips: pytest.fail("parsed again")).entries
+        == first.entries
+    )
     (tmp_path / f"{NAMES[0]}.skeleton").write_text(skeleton_text([{"1": PAIR[0, 0]}]))
     assert open_store(tmp_path).entries[0].frames == 1
 
 
-@pytest.mark.parametrize("write", [write_ntu, write_pyskl, write_arrays, write_archive, write_kinetics, write_takes])
-@given(st.integers(0, 9), st.floats(0, 1), st.integers(0, 30), st.sampled_from([b"", b"\n", b"-1", b"nan", b"9" * 12, b"\xff", b"[]", b"1e999"]))
-def test_damage_gives_a_clear_error_or_finite_joints(tmp_path_factory, write, which, place, length, patch):
+@pytest.mark.parametrize(
+    "write", [write_ntu, write_pyskl, write_arrays, write_archive, write_kinetics, write_takes]
+)
+@given(
+    st.integers(0, 9),
+    st.floats(0, 1),
+    st.integers(0, 30),
+    st.sampled_from([b"", b"\n", b"-1", b"nan", b"9" * 12, b"\xff", b"[]", b"1e999"]),
+)
+def test_damage_gives_a_clear_error_or_finite_joints(
+    tmp_path_factory, write, which, place, length, patch
+):
     data = write(folder := tmp_path_factory.mktemp("fuzz"))
     files = sorted(file for file in folder.rglob("*") if file.is_file())
     content = (file := files[which % len(files)]).read_bytes()

@@ -37,7 +37,9 @@ def test_text_cannot_become_a_formula(tmp_path):
 
 
 def test_a_layout_file(tmp_path):
-    (path := tmp_path / "paw.csv").write_text("Joint;Parent;x;y\npalm;;0;0\nleft toe;Palm;0,5;1\nright toe;palm;-0,5;1\n")
+    (path := tmp_path / "paw.csv").write_text(
+        "Joint;Parent;x;y\npalm;;0;0\nleft toe;Palm;0,5;1\nright toe;palm;-0,5;1\n"
+    )
     layout = load_layout(str(path))
     assert (layout.parents(), layout.mirror(), layout.rest[1]) == ([0, 0, 0], [0, 2, 1], (0.5, 1))
     path.write_text("joint,parent\npalm,\ntoe,heel\n")

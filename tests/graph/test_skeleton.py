@@ -17,14 +17,18 @@ def trees(draw):
     count = draw(st.integers(2, 12))
     bones = tuple((draw(st.integers(0, joint - 1)), joint) for joint in range(1, count))
     rest = tuple(draw(st.tuples(st.floats(-1, 1), st.floats(-1, 1))) for _ in range(count))
-    return Layout("tree", tuple(map(str, range(count))), bones, draw(st.integers(0, count - 1)), rest)
+    return Layout(
+        "tree", tuple(map(str, range(count))), bones, draw(st.integers(0, count - 1)), rest
+    )
 
 
 @given(trees(), st.sampled_from(Partition), st.integers(1, 3))
 def test_subsets_add_up_to_powers_of_the_transition_matrix(layout, partition, order):
     linked = torch.from_numpy(layout.hops() <= 1).float()
     powers = sum(torch.linalg.matrix_power(linked / linked.sum(0), p + 1) for p in range(order))
-    torch.testing.assert_close(SkeletonGraph(layout, partition, order=order).adjacency().sum(0), powers)
+    torch.testing.assert_close(
+        SkeletonGraph(layout, partition, order=order).adjacency().sum(0), powers
+    )
 
 
 def test_spatial_partitions():
@@ -49,7 +53,12 @@ def test_the_dense_block_is_message_passing_over_the_edge_list(partition):
             totals[target] += weight * message(source, kind)
         return totals
 
-    mixed = pass_messages(graph.bone_edges(frames), lambda s, k: x[s] @ block.spatial.weight[k] + block.spatial.bias[k])
-    moved = pass_messages(graph.temporal_edges(frames), lambda s, k: convolution.weight[:, :, k, 0] @ mixed[s].relu())
+    mixed = pass_messages(
+        graph.bone_edges(frames),
+        lambda s, k: x[s] @ block.spatial.weight[k] + block.spatial.bias[k],
+    )
+    moved = pass_messages(
+        graph.temporal_edges(frames), lambda s, k: convolution.weight[:, :, k, 0] @ mixed[s].relu()
+    )
     dense = block(x.view(1, frames, 15, 3)).view(-1, 4)
     torch.testing.assert_close(dense, (moved + convolution.bias).relu(), atol=1e-4, rtol=1e-4)

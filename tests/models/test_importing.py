@@ -10,8 +10,26 @@ from torch.nn import functional
 from pose import InputError
 from stgcn_app.models.importing import convert, read_weights
 
-ORIGINAL = {"block": "st_gcn_networks.{}", "bn1": "tcn.0", "tcn": "tcn.2", "bn2": "tcn.3", "res": "residual.0", "bn3": "residual.1", "data": "data_bn", "head": "fcn"}
-PYSKL = {"block": "backbone.gcn.{}", "bn1": "gcn.bn", "tcn": "tcn.conv", "bn2": "tcn.bn", "res": "residual.conv", "bn3": "residual.bn", "data": "backbone.data_bn", "head": "cls_head.fc_cls"}
+ORIGINAL = {
+    "block": "st_gcn_networks.{}",
+    "bn1": "tcn.0",
+    "tcn": "tcn.2",
+    "bn2": "tcn.3",
+    "res": "residual.0",
+    "bn3": "residual.1",
+    "data": "data_bn",
+    "head": "fcn",
+}
+PYSKL = {
+    "block": "backbone.gcn.{}",
+    "bn1": "gcn.bn",
+    "tcn": "tcn.conv",
+    "bn2": "tcn.bn",
+    "res": "residual.conv",
+    "bn3": "residual.bn",
+    "data": "backbone.data_bn",
+    "head": "cls_head.fc_cls",
+}
 
 
 def reference(x, names):
@@ -19,11 +37,16 @@ def reference(x, names):
     state, graph = {}, torch.rand(3, 25, 25) / 10
 
     def layer(name, *shape):
-        state[f"{name}.weight"], state[f"{name}.bias"] = torch.randn(shape) / 3, torch.randn(shape[0]) / 3
+        state[f"{name}.weight"], state[f"{name}.bias"] = (
+            torch.randn(shape) / 3,
+            torch.randn(shape[0]) / 3,
+        )
         return state[f"{name}.weight"], state[f"{name}.bias"]
 
     def norm(name, x):
-        state[f"{name}.running_mean"], state[f"{name}.running_var"] = statistics = torch.rand(2, x.shape[1]) + 0.5
+        state[f"{name}.running_mean"], state[f"{name}.running_var"] = statistics = (
+            torch.rand(2, x.shape[1]) + 0.5
+        )
         return functional.batch_norm(x, *statistics, *layer(name, x.shape[1]))
 
     x = norm(names["data"], x.flatten(0, 1).flatten(2).mT).unflatten(1, (25, 3)).permute(0, 2, 3, 1)
@@ -36,7 +59,9 @@ def reference(x, names):
         y = functional.conv2d(x, *layer(f"{block}.gcn.conv", 3 * width, x.shape[1], 1, 1))
         y = torch.einsum("nkctv,kvw->nctw", y.unflatten(1, (3, -1)), graph * importance)
         y = norm(f"{block}.{names['bn1']}", y).relu()
-        y = functional.conv2d(y, *layer(f"{block}.{names['tcn']}", width, width, 9, 1), (stride, 1), (4, 0))
+        y = functional.conv2d(
+            y, *layer(f"{block}.{names['tcn']}", width, width, 9, 1), (stride, 1), (4, 0)
+        )
         if stride > 1:
             x = functional.conv2d(x, *layer(f"{block}.{names['res']}", width, 4, 1, 1), (stride, 1))
             x = norm(f"{block}.{names['bn3']}", x)

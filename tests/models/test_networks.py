@@ -18,7 +18,9 @@ def test_the_paper_size_network_has_the_papers_parameters():
 @pytest.mark.parametrize("arch", ["compact", "stgcn", "asgcn", "asgcn-paper"])
 @pytest.mark.parametrize(("people", "frames", "dimensions"), [(1, 16, 2), (2, 21, 3)])
 def test_scores_repeat_and_ignore_the_rest_of_the_batch(arch, people, frames, dimensions):
-    scorer = Scorer(untrained(arch, layout=SBU_15, people=people, frames=frames, dimensions=dimensions))
+    scorer = Scorer(
+        untrained(arch, layout=SBU_15, people=people, frames=frames, dimensions=dimensions)
+    )
     windows = np.random.default_rng(0).random((3, people, frames, 15, dimensions + 1), np.float32)
     windows[2] = 0  # nobody
     scores = scorer.scores(windows)
@@ -37,17 +39,26 @@ def test_features_ignore_place_and_size():
 def test_future_frames_reach_only_the_target():
     features, joints = Features(untrained("asgcn").spec.inputs), torch.rand(2, 1, 36, 15, 3) + 0.2
     altered = torch.cat([joints[:, :, :32], joints[:, :, 32:] + 5], 2)
-    (last, future, _), (same, other, _) = future_targets(features, joints), future_targets(features, altered)
+    (last, future, _), (same, other, _) = (
+        future_targets(features, joints),
+        future_targets(features, altered),
+    )
     assert torch.equal(last, same) and not torch.allclose(future, other)
 
 
-@pytest.mark.parametrize(("arch", "inputs"), [("compact", {"timed": True}), ("asgcn", {"people": 2, "dimensions": 3})])
+@pytest.mark.parametrize(
+    ("arch", "inputs"), [("compact", {"timed": True}), ("asgcn", {"people": 2, "dimensions": 3})]
+)
 def test_onnx_gives_the_same_scores(arch, inputs, tmp_path):
     model = untrained(arch, **inputs)
     model.weights["classifier.weight"] *= 30
     export_onnx(model, path := tmp_path / "m.onnx")
     session = onnxruntime.InferenceSession(path)
     for count in (1, 5):
-        windows = np.random.default_rng(0).random((count, *session.get_inputs()[0].shape[1:]), np.float32)
-        np.testing.assert_allclose(session.run(None, {"joints": windows})[0], Scorer(model).scores(windows), atol=1e-4)
+        windows = np.random.default_rng(0).random(
+            (count, *session.get_inputs()[0].shape[1:]), np.float32
+        )
+        np.testing.assert_allclose(
+            session.run(None, {"joints": windows})[0], Scorer(model).scores(windows), atol=1e-4
+        )
     assert b"site-packages" not in path.read_bytes()

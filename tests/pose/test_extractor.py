@@ -31,21 +31,31 @@ def scene(tmp_path, people, frames):
 
 def test_joints_lie_where_they_were_drawn(jack_video, recognizer):
     (track,) = recognizer.extractor.extract(jack_video, None).tracks.values()
-    truth = place(np.concatenate([perform("stand", 1.5), perform("jumping_jack", 3)]), 240, 324, 144)
+    truth = place(
+        np.concatenate([perform("stand", 1.5), perform("jumping_jack", 3)]), 240, 324, 144
+    )
     assert len(track) == len(truth)
-    assert np.linalg.norm(track.to_layout(BODY_15).positions[0] - truth, axis=-1).mean() < 0.06 * 144
+    assert (
+        np.linalg.norm(track.to_layout(BODY_15).positions[0] - truth, axis=-1).mean() < 0.06 * 144
+    )
 
 
 def test_workers_and_a_task_file_change_nothing(jack_video, tmp_path):
     (task := tmp_path / "stock.task").write_bytes(stock_bundle(load_networks()))
-    one, three = (e.extract(jack_video, 10).tracks[1] for e in (PoseExtractor(None, 1), PoseExtractor(task, 3)))
+    one, three = (
+        e.extract(jack_video, 10).tracks[1]
+        for e in (PoseExtractor(None, 1), PoseExtractor(task, 3))
+    )
     np.testing.assert_array_equal(one.positions, three.positions)
     with pytest.raises(InputError, match="not a MediaPipe"):
         PoseExtractor(jack_video)
 
 
 def test_ids_survive_a_crossing(tmp_path, recognizer):
-    still, path = place(perform("stand", 6), 0, 330, 140), np.linspace(150, 650, 180)[:, None, None] * [1, 0]
+    still, path = (
+        place(perform("stand", 6), 0, 330, 140),
+        np.linspace(150, 650, 180)[:, None, None] * [1, 0],
+    )
     video = scene(tmp_path, {(200, 60, 50): still + path, (40, 150, 70): still + path[::-1]}, 180)
     tracks = recognizer.extractor.extract(video, 10).tracks.values()
     ends = sorted(track.positions[0, [0, -1], 0, 0].tolist() for track in tracks)
@@ -53,8 +63,13 @@ def test_ids_survive_a_crossing(tmp_path, recognizer):
 
 
 def test_a_latecomer_gets_a_timeline(tmp_path, recognizer):
-    first, late = place(perform("squat", 6), 200, 330, 140), place(perform("jumping_jack", 4), 580, 330, 140)
-    result = recognizer.classify(scene(tmp_path, {(200, 60, 50): first, (40, 150, 70): [None] * 60 + list(late)}, 180))
+    first, late = (
+        place(perform("squat", 6), 200, 330, 140),
+        place(perform("jumping_jack", 4), 580, 330, 140),
+    )
+    result = recognizer.classify(
+        scene(tmp_path, {(200, 60, 50): first, (40, 150, 70): [None] * 60 + list(late)}, 180)
+    )
     assert [person.segment_at(4.2).label for person in result.people] == ["squat", "jumping_jack"]
     assert 2 <= result.people[1].segments[0].start <= 3.1
 
@@ -64,13 +79,19 @@ def test_a_cut_starts_a_new_person(tmp_path, jack_frames, recognizer):
         wall = np.abs(frame.image.astype(int) - frame.image[0, 0]).max(-1, keepdims=True) < 8
         return Frame(frame.time, np.where(wall, np.uint8([70, 130, 200]), frame.image))
 
-    video = write_video(tmp_path / "cut.mp4", jack_frames[:60] + list(map(recoloured, jack_frames[60:])))
-    assert [round(t.times[0], 1) for t in recognizer.extractor.extract(video, 10).tracks.values()] == [0, 2]
+    video = write_video(
+        tmp_path / "cut.mp4", jack_frames[:60] + list(map(recoloured, jack_frames[60:]))
+    )
+    assert [
+        round(t.times[0], 1) for t in recognizer.extractor.extract(video, 10).tracks.values()
+    ] == [0, 2]
 
 
 def sighting(x):
     joints = MEDIAPIPE_33.rest_pose() * 100 + np.float32([x, 200])
-    return Sighting(Pose(joints, np.ones(33, "f4"), Region.around(joints), 0.9999), np.zeros((2, 3), "f4"))
+    return Sighting(
+        Pose(joints, np.ones(33, "f4"), Region.around(joints), 0.9999), np.zeros((2, 3), "f4")
+    )
 
 
 @given(st.lists(st.permutations(range(4)), min_size=2, max_size=20), st.floats(-15, 15))

@@ -16,7 +16,9 @@ def test_every_layout_gives_the_common_body(layout):
 def test_ntu_bones_are_the_published_chains():
     chains = "21-2-1 21-3-4 21-5-6-7-8-23-22 21-9-10-11-12-25-24 1-13-14-15-16 1-17-18-19-20"
     joints = [[int(joint) - 1 for joint in chain.split("-")] for chain in chains.split()]
-    assert set(map(frozenset, NTU_25.bones)) == {frozenset(c[i : i + 2]) for c in joints for i in range(len(c) - 1)}
+    assert set(map(frozenset, NTU_25.bones)) == {
+        frozenset(c[i : i + 2]) for c in joints for i in range(len(c) - 1)
+    }
 
 
 def test_missing_joints_are_named():
@@ -27,6 +29,8 @@ def test_missing_joints_are_named():
 def test_interpolation_invents_nothing_in_a_gap():
     joints = np.ones((1, 3, 15, 3)) * np.array([0, 1, 5])[:, None, None]
     joints[..., 2] = 1
-    sampled = PoseSequence.from_joints(BODY_15, joints, np.array([0, 0.1, 2])).at(np.array([0.05, 1, 3]))
+    sampled = PoseSequence.from_joints(BODY_15, joints, np.array([0, 0.1, 2])).at(
+        np.array([0.05, 1, 3])
+    )
     assert sampled.positions[0, 0, 0, 0] == pytest.approx(0.5)
     assert sampled.confidence[0, :, 0].tolist() == [1, 0, 0]

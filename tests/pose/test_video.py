@@ -14,9 +14,25 @@ from stgcn_app.ui.annotation import save_video
 from tests.helpers import write_video
 
 
-def encode(path, frames, codec="libx264", pixels="yuv420p", edit=None, stamp=None, setup=None, options=None, muxing=None):
+def encode(
+    path,
+    frames,
+    codec="libx264",
+    pixels="yuv420p",
+    edit=None,
+    stamp=None,
+    setup=None,
+    options=None,
+    muxing=None,
+):
     with av.open(str(path), "w", options=muxing) as container:
-        quick = {"preset": "ultrafast"} if "26" in codec else {"deadline": "realtime"} if "vp" in codec else {}
+        quick = (
+            {"preset": "ultrafast"}
+            if "26" in codec
+            else {"deadline": "realtime"}
+            if "vp" in codec
+            else {}
+        )
         stream = container.add_stream(codec, 30, quick | (options or {}))
         images = [np.ascontiguousarray(edit(f.image)) if edit else f.image for f in frames]
         stream.codec_context.height, stream.codec_context.width = images[0].shape[:2]
@@ -34,7 +50,10 @@ def encode(path, frames, codec="libx264", pixels="yuv420p", edit=None, stamp=Non
 
 
 def rotated(turns):
-    return {"edit": lambda image: np.rot90(image, -turns), "setup": lambda s: s.set_display_rotation(90 * turns)}
+    return {
+        "edit": lambda image: np.rot90(image, -turns),
+        "setup": lambda s: s.set_display_rotation(90 * turns),
+    }
 
 
 def hdr(stream):
@@ -57,6 +76,7 @@ STORAGES = {
     "browser.webm": {"codec": "libvpx", "muxing": {"live": "1"}},
     "late.mkv": {"stamp": lambda pts: pts + 3000},
     "repeats.mkv": {"stamp": lambda pts: pts - pts % 2},
+    "leap.ts": {"stamp": lambda pts: pts + 9000 * (pts > 60)},
     "raw.h264": {},
     "wide_pixels.mp4": {"edit": lambda image: cv2.resize(image, (240, 360)), "setup": squeezed},
 }
@@ -89,12 +109,17 @@ def test_names_are_only_names(name, tmp_path, jack_video, monkeypatch):
 def test_size_may_change_mid_stream(tmp_path, jack_frames, recognizer):
     encode(tmp_path / "a.ts", jack_frames[:75])
     encode(tmp_path / "b.ts", jack_frames[75:], edit=lambda image: cv2.resize(image, (640, 480)))
-    (joined := tmp_path / "ab.ts").write_bytes(b"".join((tmp_path / n).read_bytes() for n in ("a.ts", "b.ts")))
+    (joined := tmp_path / "ab.ts").write_bytes(
+        b"".join((tmp_path / n).read_bytes() for n in ("a.ts", "b.ts"))
+    )
     assert_jacks(recognizer.classify(joined))
 
 
 def test_cover_art_and_foreign_tags_are_passed_over(tmp_path, jack_video, recognizer):
-    with av.open(str(jack_video)) as source, av.open(str(path := tmp_path / "art.mp4"), "w") as target:
+    with (
+        av.open(str(jack_video)) as source,
+        av.open(str(path := tmp_path / "art.mp4"), "w") as target,
+    ):
         target.metadata["title"] = "cafe"
         cover = target.add_stream("mjpeg", 1, width=64, height=64, pix_fmt="yuvj420p")
         cover.disposition = av.stream.Disposition.attached_pic
@@ -109,7 +134,12 @@ def test_cover_art_and_foreign_tags_are_passed_over(tmp_path, jack_video, recogn
 
 
 def test_a_saved_video_is_upright_and_in_sync(tmp_path, jack_frames, recognizer):
-    encode(source := tmp_path / "phone.mov", jack_frames, stamp=lambda pts: pts + 15 * (pts > 30), **rotated(1))
+    encode(
+        source := tmp_path / "phone.mov",
+        jack_frames,
+        stamp=lambda pts: pts + 15 * (pts > 30),
+        **rotated(1),
+    )
     save_video(recognizer.classify(source), saved := tmp_path / "saved.mp4")
     with VideoReader(source) as before, VideoReader(saved) as after:
         for a, b in zip(before.frames(), after.frames(), strict=True):
@@ -118,13 +148,21 @@ def test_a_saved_video_is_upright_and_in_sync(tmp_path, jack_frames, recognizer)
 
 
 def test_a_truncated_file_says_where_it_stopped(tmp_path, jack_video, recognizer):
-    (cut := tmp_path / "cut.mp4").write_bytes(jack_video.read_bytes()[: jack_video.stat().st_size // 2])
+    (cut := tmp_path / "cut.mp4").write_bytes(
+        jack_video.read_bytes()[: jack_video.stat().st_size // 2]
+    )
     result = recognizer.classify(cut)
     assert f"stops at {result.duration:.1f} s of 4.5 s" in result.warning
     assert result.people
 
 
-@pytest.mark.parametrize("text", ["ffconcat version 1.0\nfile jack.mp4\n", "#EXTM3U\n#EXT-X-TARGETDURATION:5\n#EXTINF:4,\njack.mp4\n#EXT-X-ENDLIST\n"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "ffconcat version 1.0\nfile jack.mp4\n",
+        "#EXTM3U\n#EXT-X-TARGETDURATION:5\n#EXTINF:4,\njack.mp4\n#EXT-X-ENDLIST\n",
+    ],
+)
 def test_a_playlist_opens_no_other_file(text, tmp_path, jack_video):
     shutil.copy(jack_video, tmp_path)
     for name in ("list.mp4", "list.m3u8"):

@@ -11,7 +11,11 @@ from pose.capture import live_frames, without_secrets
 
 def test_events_pair_up_and_use_no_look_ahead(recognizer, jack_frames):
     def events(frames):
-        return [event for update in recognizer.stream(f.image for f in frames) for event in update.events]
+        return [
+            event
+            for update in recognizer.stream(f.image for f in frames)
+            for event in update.events
+        ]
 
     whole, shorter = events(jack_frames), events(jack_frames[:110])
     assert [event.event for event in whole] == ["start", "end"] * (len(whole) // 2)
@@ -31,7 +35,9 @@ def test_someone_who_leaves_is_ended_and_forgotten(recognizer, jack_frames):
 def test_a_slow_reader_gets_the_newest_frame(jack_video):
     with live_frames(jack_video) as frames:
         next(frames)
-        while any(thread.name == "capture" and thread.is_alive() for thread in threading.enumerate()):
+        while any(
+            thread.name == "capture" and thread.is_alive() for thread in threading.enumerate()
+        ):
             time.sleep(0.05)
         assert [frame.time for frame, _ in frames] == pytest.approx([134 / 30])
 
@@ -49,7 +55,9 @@ def camera_url(jack_frames):
             self.end_headers()
             for frame in jack_frames[:20]:
                 jpeg = cv2.imencode(".jpg", frame.image)[1].tobytes()
-                head = b"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n" % len(jpeg)
+                head = b"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n" % len(
+                    jpeg
+                )
                 self.wfile.write(head + jpeg + b"\r\n")
                 time.sleep(0.01)
 
@@ -67,11 +75,22 @@ def test_a_dropped_stream_reconnects_and_keeps_its_password(camera_url, caplog):
         times = [frame.time for (frame, _), _ in zip(frames, range(25), strict=False)]
     assert times == sorted(set(times)) and len(times) == 25
     assert "reconnecting" in caplog.text and "hunter2" not in caplog.text
-    with pytest.raises(InputError, match="404") as refusal, live_frames(f"{camera_url}/missing") as frames:
+    with (
+        pytest.raises(InputError, match="404") as refusal,
+        live_frames(f"{camera_url}/missing") as frames,
+    ):
         next(frames)
     assert "hunter2" not in str(refusal.value)
 
 
-@pytest.mark.parametrize("rest", ["a:s3cret@cam:554/x", "a:s3/c@r?et@cam:554", "a:123/s3cret@cam:554", "cam:554/password=s@3cret"])
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "a:s3cret@cam:554/x",
+        "a:s3/c@r?et@cam:554",
+        "a:123/s3cret@cam:554",
+        "cam:554/password=s@3cret",
+    ],
+)
 def test_passwords_are_hidden_wherever_they_are(rest):
     assert without_secrets(f"rtsp://{rest}") in ("rtsp://cam:554", "rtsp://...")

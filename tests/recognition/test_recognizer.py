@@ -43,17 +43,25 @@ def test_a_wave_lights_up_the_arm(recognizer):
 
 def test_a_two_person_model_reads_the_partner():
     model, one = untrained("asgcn", people=2), drawn_track(("wave", 3))
-    alone, paired = (Recognizer(model).classify(recording_of(*t)) for t in ([one], [one, drawn_track(("squat", 3), metre=90)]))
+    alone, paired = (
+        Recognizer(model).classify(recording_of(*t))
+        for t in ([one], [one, drawn_track(("squat", 3), metre=90)])
+    )
     assert alone.scores != paired.scores and len(paired.people) == 2
 
 
 def test_a_single_frame_is_a_result(recognizer):
     track = drawn_track(("stand", 1))[:1]
-    assert len(recognizer.classify(replace(recording_of(track), duration=0.04)).people[0].segments) == 1
+    assert (
+        len(recognizer.classify(replace(recording_of(track), duration=0.04)).people[0].segments)
+        == 1
+    )
 
 
 def test_real_footage(real_data, recognizer):
-    examples = [e for e in footage.wild(real_data)[::6] + footage.weizmann(real_data)[::5] if e.label]
+    examples = [
+        e for e in footage.wild(real_data)[::6] + footage.weizmann(real_data)[::5] if e.label
+    ]
     results = recognizer.classify_all(example.path for example in examples)
     assert np.mean([r.label == e.label for r, e in zip(results, examples, strict=True)]) >= 0.8
 
@@ -61,8 +69,12 @@ def test_real_footage(real_data, recognizer):
 @pytest.mark.parametrize("name", ["av1.mp4", "hevc.mp4", "vfr.mp4", "rotation_tag.mp4"])
 def test_one_fall_stored_four_ways(real_data, recognizer, name):
     result = recognizer.classify(real_data / "awkward" / name)
-    assert [s.start for p in result.people for s in p.segments if s.label == "fall"] == pytest.approx([1.9], abs=0.8)
+    assert [
+        s.start for p in result.people for s in p.segments if s.label == "fall"
+    ] == pytest.approx([1.9], abs=0.8)
 
 
 def test_nobody_is_seen_in_things(real_data, recognizer):
-    assert [r.label for r in recognizer.classify_all((real_data / "awkward").glob("no_person*"))] == [None] * 3
+    assert [
+        r.label for r in recognizer.classify_all((real_data / "awkward").glob("no_person*"))
+    ] == [None] * 3

@@ -9,8 +9,18 @@ from hypothesis import strategies as st
 from stgcn_app.recognition.timeline import Segment, Timeline, main_segments
 from tests.helpers import untrained
 
-SPEC = replace(untrained(classes=("stand", "wave", "fall")).spec, resting=("stand",), urgent=("fall",), threshold=0.5)
-SCORES = {"s": (0.96, 0.02, 0.02), "w": (0.02, 0.96, 0.02), "f": (0.02, 0.02, 0.96), "?": (0.3, 0.36, 0.34)}
+SPEC = replace(
+    untrained(classes=("stand", "wave", "fall")).spec,
+    resting=("stand",),
+    urgent=("fall",),
+    threshold=0.5,
+)
+SCORES = {
+    "s": (0.96, 0.02, 0.02),
+    "w": (0.02, 0.96, 0.02),
+    "f": (0.02, 0.02, 0.96),
+    "?": (0.3, 0.36, 0.34),
+}
 
 
 def segments_of(frames):
@@ -42,7 +52,10 @@ def test_segments_tile_the_time(runs):
 
 
 def test_the_videos_label():
-    stand, wave, fall, odd = (Segment(0, s, label, 0.9) for s, label in ((60, "stand"), (2, "wave"), (1, "fall"), (1, "unknown")))
+    stand, wave, fall, odd = (
+        Segment(0, s, label, 0.9)
+        for s, label in ((60, "stand"), (2, "wave"), (1, "fall"), (1, "unknown"))
+    )
     assert main_segments([stand, odd], [stand, odd], SPEC) == [stand]
     assert main_segments([stand, wave], [stand, wave], SPEC) == [wave]
     assert main_segments([stand, wave], [stand, wave, fall], SPEC) == [fall]

@@ -14,8 +14,11 @@ from stgcn_app import Recognizer
 from stgcn_app.models.checkpoint import Checkpoint
 
 HERE = Path(__file__).parent
-SCORES = {'a': 0.5055, 'c': 0.49, 'b': 0.0044}
-FORMATS = {"v1.pose": ("pose file", Recording.load), "v1.safetensors": ("checkpoint", Checkpoint.load)}
+SCORES = {"a": 0.5055, "c": 0.49, "b": 0.0044}
+FORMATS = {
+    "v1.pose": ("pose file", Recording.load),
+    "v1.safetensors": ("checkpoint", Checkpoint.load),
+}
 
 
 def test_version_1_still_gives_its_answer():
@@ -41,7 +44,10 @@ def test_sizes_in_a_header_allocate_nothing():
     model = Checkpoint.load(HERE / "v1.safetensors")
     for claim in ({"widths": (10**6,) * 4}, {"link_width": 10**6}, {"future_frames": 10**9}):
         with pytest.raises(InputError):
-            replace(model, spec=replace(model.spec, architecture=replace(model.spec.architecture, **claim))).network()
+            replace(
+                model,
+                spec=replace(model.spec, architecture=replace(model.spec.architecture, **claim)),
+            ).network()
 
 
 @given(st.sampled_from(list(FORMATS)), st.integers(0, 1500), st.sampled_from(b'0-9"[e,'))
@@ -51,4 +57,6 @@ def test_a_changed_byte_is_refused_or_harmless(tmp_path_factory, name, place, va
     (path := tmp_path_factory.getbasetemp() / name).write_bytes(content)
     files = {other: HERE / other for other in FORMATS} | {name: path}
     with suppress(InputError):
-        assert Recognizer.load(files["v1.safetensors"]).classify(files["v1.pose"]).scores == pytest.approx(SCORES, abs=1e-3)
+        assert Recognizer.load(files["v1.safetensors"]).classify(
+            files["v1.pose"]
+        ).scores == pytest.approx(SCORES, abs=1e-3)

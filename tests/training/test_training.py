@@ -36,7 +36,9 @@ def assert_same_weights(a, b):
 def test_validation_holds_out_whole_subjects_of_the_training_side(store):
     _, clips, test = store.split(None)
     held = hold_out(store, clips, seed=0)
-    groups = [{store.entries[clip].group for clip in part} for part in (held, np.setdiff1d(clips, held))]
+    groups = [
+        {store.entries[clip].group for clip in part} for part in (held, np.setdiff1d(clips, held))
+    ]
     assert len(held) and not groups[0] & groups[1] and not set(held) & set(test)
 
 
@@ -54,12 +56,21 @@ def test_a_resumed_run_equals_an_unbroken_one(arch, stops, store, tmp_path):
         train(store, tmp_path / "a", settings, CPU)
     with pytest.raises(InputError, match="began with seed 0"):
         train(store, tmp_path / "a", Settings(seed=1), CPU, resume=True)
-    assert_same_weights(train(store, tmp_path / "a", hardware=CPU, resume=True), train(store, tmp_path / "b", settings, CPU))
+    assert_same_weights(
+        train(store, tmp_path / "a", hardware=CPU, resume=True),
+        train(store, tmp_path / "b", settings, CPU),
+    )
 
 
 def test_the_test_split_has_no_say(store, tmp_path):
-    scrambled = [replace(e, label=store.classes[0], offset=0) if e.tested["standard"] else e for e in store.entries]
-    models = [train(s, tmp_path / name, QUICK, CPU) for name, s in (("a", store), ("b", replace(store, entries=scrambled)))]
+    scrambled = [
+        replace(e, label=store.classes[0], offset=0) if e.tested["standard"] else e
+        for e in store.entries
+    ]
+    models = [
+        train(s, tmp_path / name, QUICK, CPU)
+        for name, s in (("a", store), ("b", replace(store, entries=scrambled)))
+    ]
     assert_same_weights(*models)
     assert models[0].spec == models[1].spec
 
@@ -70,7 +81,9 @@ def test_two_processes_train_and_the_command_line_scores(ntu_arrays, store, tmp_
     assert done.returncode == 0, done.stderr
     assert done.stdout.count("Model:") == 1
     assert {"curves.png", "metrics.csv"} < {file.name for file in tmp_path.iterdir()}
-    figures = json.loads(stgcn("eval", tmp_path, ntu_arrays, "--json", "--confusion", tmp_path / "c.png").stdout)
+    figures = json.loads(
+        stgcn("eval", tmp_path, ntu_arrays, "--json", "--confusion", tmp_path / "c.png").stdout
+    )
     assert figures["count"] == 31 and figures["accuracy"] > 0.8
     with pytest.raises(InputError, match="needs 3D joints"):
         Recognizer.load(tmp_path).classify(jack_video)
@@ -97,7 +110,10 @@ torch.distributed.destroy_process_group()
 
 
 def test_two_processes_score_every_clip_exactly_once(ntu_arrays, store, tmp_path):
-    processes = [subprocess.Popen([sys.executable, "-c", SHARED_SCORING, ntu_arrays, tmp_path, r]) for r in "01"]
+    processes = [
+        subprocess.Popen([sys.executable, "-c", SHARED_SCORING, ntu_arrays, tmp_path, r])
+        for r in "01"
+    ]
     assert [process.wait(120) for process in processes] == [0, 0]
     model, parts = untrained(), [np.load(tmp_path / f"{rank}.npz") for rank in "01"]
     assert sorted(np.concatenate([part["scored"] for part in parts])) == list(range(7))
@@ -107,7 +123,11 @@ def test_two_processes_score_every_clip_exactly_once(ntu_arrays, store, tmp_path
 
 def test_classes_that_mirror_each_other_are_not_mirrored():
     inputs = untrained(frames=20).spec.inputs
-    clips = [drawn_track((action, 2), seed=seed).stacked() for action in ("wave", "wave", "squat") for seed in range(4)]
+    clips = [
+        drawn_track((action, 2), seed=seed).stacked()
+        for action in ("wave", "wave", "squat")
+        for seed in range(4)
+    ]
     joints, labels = torch.from_numpy(np.stack(clips)), torch.arange(12) // 4
     joints = Body(inputs.layout).mirror(joints, labels == 1)
     assert mirrorable_classes(Features(inputs), joints, labels, 3).tolist() == [False, False, True]
@@ -120,15 +140,24 @@ def test_a_few_takes_teach_the_shipped_model(tmp_path):
             recording_of(track).save(tmp_path / "takes" / name / f"{seed}.pose")
     model = train(open_store(tmp_path / "takes"), tmp_path / "run", Settings(epochs=2), CPU)
     assert model.spec.architecture == Checkpoint.load().spec.architecture
-    assert Recognizer(model).classify(recording_of(drawn_track(("wave", 5), seed=9))).label == "挥手"
+    assert (
+        Recognizer(model).classify(recording_of(drawn_track(("wave", 5), seed=9))).label == "挥手"
+    )
 
 
-def test_training_loads_no_video_library_and_classifying_no_lightning(ntu_arrays, tmp_path, jack_video):
+def test_training_loads_no_video_library_and_classifying_no_lightning(
+    ntu_arrays, tmp_path, jack_video
+):
     for blocked, arguments in (
-        (["av", "cv2", "mediapipe"], ["train", ntu_arrays, "--out", tmp_path, "--epochs", "1", "--frames", "8"]),
+        (
+            ["av", "cv2", "mediapipe"],
+            ["train", ntu_arrays, "--out", tmp_path, "--epochs", "1", "--frames", "8"],
+        ),
         (["pytorch_lightning"], ["classify", jack_video]),
         (["numpy", "rich"], ["--help"]),
     ):
         code = f"import sys; sys.modules.update(dict.fromkeys({blocked})); from stgcn_app.ui.cli import main; main()"
-        done = subprocess.run([sys.executable, "-c", code, *arguments], capture_output=True, text=True)
+        done = subprocess.run(
+            [sys.executable, "-c", code, *arguments], capture_output=True, text=True
+        )
         assert done.returncode == 0, done.stderr

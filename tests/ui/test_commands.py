@@ -41,7 +41,9 @@ def test_bad_files_get_a_line_each_and_the_rest_are_done(tmp_path, jack_video):
     lines = list(map(json.loads, done.stdout.splitlines()))
     assert (done.returncode, [line["source"] for line in lines]) == (1, names)
     assert [line.get("label", "error") for line in lines] == ["error"] * 3 + [None, "jumping_jack"]
-    for line, cause in zip(done.stderr.splitlines(), ("missing.mp4: no such", "is empty", "not a video"), strict=True):
+    for line, cause in zip(
+        done.stderr.splitlines(), ("missing.mp4: no such", "is empty", "not a video"), strict=True
+    ):
         assert cause in line
     rows = list(csv.DictReader((tmp_path / "s.csv").read_text().splitlines()))
     assert (rows[-1]["source"], rows[-1]["label"]) == ("'=jack.mp4", "jumping_jack")
@@ -49,7 +51,10 @@ def test_bad_files_get_a_line_each_and_the_rest_are_done(tmp_path, jack_video):
     assert (tmp_path / "out/=jack.png").exists()
 
 
-@pytest.mark.parametrize(("options", "status"), [(["--save", "jack.mp4"], 1), (["--save", "."], 1), (["--csv", "jack.mp4"], 2)])
+@pytest.mark.parametrize(
+    ("options", "status"),
+    [(["--save", "jack.mp4"], 1), (["--save", "."], 1), (["--csv", "jack.mp4"], 2)],
+)
 def test_no_output_replaces_an_input(options, status, tmp_path, jack_video):
     shutil.copy(jack_video, tmp_path)
     assert stgcn("classify", "jack.mp4", *options, cwd=tmp_path).returncode == status
@@ -61,7 +66,11 @@ def test_a_failed_write_leaves_no_file(tmp_path, jack_video):
         resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
 
     done = stgcn("classify", jack_video, "--save", tmp_path / "out.mp4", preexec_fn=small_disk)
-    assert done.returncode == 1 and "cannot be written" in done.stderr and "Traceback" not in done.stderr
+    assert (
+        done.returncode == 1
+        and "cannot be written" in done.stderr
+        and "Traceback" not in done.stderr
+    )
     assert not list(tmp_path.iterdir())
 
 
@@ -77,8 +86,13 @@ def test_extract_skips_what_is_done_and_runs_on_dask(tmp_path, jack_video, jack_
     shutil.copy(jack_video, videos)
     (videos / "bad.mp4").write_text("hello")
     command = ("extract", videos.parent, "--out", tmp_path / "out")
-    with LocalCluster(n_workers=1, host="127.0.0.1", dashboard_address=None, processes=False, protocol="tcp") as cluster:
-        assert "1 extracted, 0 already done, 1 failed" in stgcn(*command, "--dask", cluster.scheduler_address).stderr
+    with LocalCluster(
+        n_workers=1, host="127.0.0.1", dashboard_address=None, processes=False, protocol="tcp"
+    ) as cluster:
+        assert (
+            "1 extracted, 0 already done, 1 failed"
+            in stgcn(*command, "--dask", cluster.scheduler_address).stderr
+        )
     assert "0 extracted, 1 already done" in stgcn(*command).stderr
     poses = tmp_path / "out/sub/jack.pose"
     assert recognizer.classify(poses).people == recognizer.classify(jack_video).people
@@ -105,11 +119,27 @@ def test_live_says_what_is_missing(jack_video, monkeypatch):
     assert "there is no camera 99" in stgcn("live", "99", "--headless").stderr
 
 
-@pytest.mark.skipif(not (shutil.which("xvfb-run") and shutil.which("xdotool")), reason="needs Xvfb and xdotool")
+@pytest.mark.skipif(
+    not (shutil.which("xvfb-run") and shutil.which("xdotool")), reason="needs Xvfb and xdotool"
+)
 def test_q_closes_the_real_window(tmp_path, jack_frames):
-    video = write_video(tmp_path / "long.mp4", (Frame(i / 2, jack_frames[0].image) for i in range(120)), 2)
+    video = write_video(
+        tmp_path / "long.mp4", (Frame(i / 2, jack_frames[0].image) for i in range(120)), 2
+    )
     press = "w=$(xdotool search --sync --onlyvisible --name 'stgcn live'); sleep 1; xdotool windowfocus --sync $w key q"
-    command = ["xvfb-run", "-a", "sh", "-c", f'({press}) & exec "$@"', "sh", *STGCN, "live", video, "--save", tmp_path / "o.mp4"]
+    command = [
+        "xvfb-run",
+        "-a",
+        "sh",
+        "-c",
+        f'({press}) & exec "$@"',
+        "sh",
+        *STGCN,
+        "live",
+        video,
+        "--save",
+        tmp_path / "o.mp4",
+    ]
     done = subprocess.run(command, capture_output=True, text=True, timeout=100)
     assert done.returncode == 0, done.stderr
     assert 0 < frame_count(tmp_path / "o.mp4") < 60
@@ -123,5 +153,8 @@ def test_chinese_is_drawn_in_its_own_glyphs():
 
 
 def test_graph_picture(tmp_path):
-    assert stgcn("graph", "ntu25", "--partition", "distance", "--out", tmp_path / "g.png").returncode == 0
+    assert (
+        stgcn("graph", "ntu25", "--partition", "distance", "--out", tmp_path / "g.png").returncode
+        == 0
+    )
     assert (tmp_path / "g.png").stat().st_size > 10_000

@@ -14,12 +14,19 @@ from stgcn_app.ui.studio.takes import Shelf
 from tests.helpers import STGCN
 
 CHROMIUM = shutil.which("chromium")
-UPGRADE = {"Connection": "Upgrade", "Upgrade": "websocket", "Sec-WebSocket-Version": "13", "Sec-WebSocket-Key": "A" * 22 + "=="}
+UPGRADE = {
+    "Connection": "Upgrade",
+    "Upgrade": "websocket",
+    "Sec-WebSocket-Version": "13",
+    "Sec-WebSocket-Key": "A" * 22 + "==",
+}
 
 
 @contextmanager
 def running(folder):
-    with subprocess.Popen([*STGCN, "studio", "--port", "0", "--folder", folder], stdout=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(
+        [*STGCN, "studio", "--port", "0", "--folder", folder], stdout=subprocess.PIPE, text=True
+    ) as process:
         try:
             yield process.stdout.readline().strip()
         finally:
@@ -56,7 +63,9 @@ def test_only_its_own_page_is_served(address, request_line, headers, status):
     connection.close()
 
 
-@pytest.mark.parametrize("name", ["", "..", "../x", "a\\b", "C:", ".hidden", "NUL", "x" * 61, "a\0"])
+@pytest.mark.parametrize(
+    "name", ["", "..", "../x", "a\\b", "C:", ".hidden", "NUL", "x" * 61, "a\0"]
+)
 def test_names_never_become_other_paths(name, tmp_path):
     with pytest.raises(InputError):
         Shelf(tmp_path).folder_for(name)
@@ -71,12 +80,20 @@ def browser_showing(action, url, folder):
         stream = file.add_stream("rawvideo", 30, width=640, height=480, pix_fmt="yuv420p")
         for frame in film(perform(action, 5)):
             file.mux(stream.encode(av.VideoFrame.from_ndarray(frame.image, "rgb24")))
-    flags = ["--use-fake-ui-for-media-stream", "--use-fake-device-for-media-stream", f"--use-file-for-fake-video-capture={camera}"]
+    flags = [
+        "--use-fake-ui-for-media-stream",
+        "--use-fake-device-for-media-stream",
+        f"--use-file-for-fake-video-capture={camera}",
+    ]
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=CHROMIUM, args=flags).new_page(viewport={"width": 1280, "height": 1180})
+        page = playwright.chromium.launch(executable_path=CHROMIUM, args=flags).new_page(
+            viewport={"width": 1280, "height": 1180}
+        )
         faults = []
         page.on("pageerror", lambda error: faults.append(error))
-        page.on("request", lambda r: r.url.startswith((url, "blob:", "data:")) or faults.append(r.url))
+        page.on(
+            "request", lambda r: r.url.startswith((url, "blob:", "data:")) or faults.append(r.url)
+        )
         page.goto(url, wait_until="networkidle")
         page.click("#start")
         yield page
@@ -92,12 +109,17 @@ def test_record_train_and_recognise_in_a_browser(tmp_path, jack_video):
         page.fill("#action", name)
         for count in (1, 2):
             page.click("#record")
-            expect(page.locator("#actions li", has_text=name).locator("button")).to_have_count(count)
+            expect(page.locator("#actions li", has_text=name).locator("button")).to_have_count(
+                count
+            )
 
     expect.set_options(timeout=120_000)
     with running(tmp_path) as url, browser_showing("squat", url, tmp_path) as page:
         expect(page.locator("#label")).to_have_text("squat")
-        page.set_input_files("#picker", {"name": "<i>a.mp4", "mimeType": "video/mp4", "buffer": jack_video.read_bytes()})
+        page.set_input_files(
+            "#picker",
+            {"name": "<i>a.mp4", "mimeType": "video/mp4", "buffer": jack_video.read_bytes()},
+        )
         expect(page.locator("#verdict")).to_contain_text("<i>a.mp4: jumping_jack")
         page.click(".lane button:text('jumping_jack')")
         assert page.evaluate("player.currentTime") == pytest.approx(1.5, abs=0.4)

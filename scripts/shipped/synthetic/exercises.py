@@ -120,7 +120,15 @@ def sit_up(s: Script) -> None:
     s.to(u(0.2, 1.5), "lie")
     for _ in range(s.rng.integers(2, 6)):
         twist = -twist
-        s.to(pace, "sit_up", lean=height + u(-5, 5), nod=u(10, 40), arms=arms, legs=raised, twist=twist)
+        s.to(
+            pace,
+            "sit_up",
+            lean=height + u(-5, 5),
+            nod=u(10, 40),
+            arms=arms,
+            legs=raised,
+            twist=twist,
+        )
         s.to(s.pick([0, u(0, 0.7)]), "sit_up")
         s.to(pace * u(0.9, 1.3), "sit_up", down)
         s.pause(s.pick([0, u(0, 0.6), u(0, 1.6)]), "sit_up", "lie")
