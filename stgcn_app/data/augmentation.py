@@ -73,10 +73,12 @@ class Augmentation(nn.Module):
 
     def forward(self, joints: Tensor, labels: Tensor) -> Tensor:
         count, people, _, joint_count, dimensions = split(joints)[0].shape
-        heads = uniform(0, 1, (2, count), joints) < 0.5
-        joints = self.body.mirror(joints, heads[0] & self.mirrorable[labels])
+        flips, swaps = uniform(0, 1, (2, count), joints)
+        # In 2D a mirror image is also another view; in 3D it is only a left-handed person.
+        flips = flips < (0.5 if dimensions == 2 else 0.15)
+        joints = self.body.mirror(joints, flips & self.mirrorable[labels])
         if people == 2:
-            swap = heads[1] & split(joints)[1][:, 1].flatten(1).any(1)
+            swap = (swaps < 0.5) & split(joints)[1][:, 1].flatten(1).any(1)
             joints = torch.where(swap.view(-1, 1, 1, 1, 1), joints.flip(1), joints)
         joints = self.body.reproportion(joints, 0.08)
 
@@ -84,10 +86,10 @@ class Augmentation(nn.Module):
         positions = (joints[..., :-1] - frame.origin) / frame.unit
         warp = torch.eye(dimensions, device=joints.device)
         warp = warp + uniform(-0.15, 0.15, (count, dimensions, dimensions), joints)
-        planes = ((0, 1), (1, 2)) if dimensions == 3 else ((0, 1),)
-        for first, second in planes:
+        planes = ((0, 1, 0.25), (1, 2, 0.65))  # the camera's roll and pitch, in radians
+        for first, second, most in planes[: dimensions - 1]:
             warp = warp @ rotation(
-                uniform(-0.25, 0.25, (count,), joints), first, second, dimensions
+                uniform(-most, most, (count,), joints), first, second, dimensions
             )
         positions = (positions.flatten(1, 3) @ warp).view_as(positions)
         offsets = joints.new_empty(count, people, 1, joint_count, dimensions).normal_(0, 0.04)

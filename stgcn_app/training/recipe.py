@@ -21,7 +21,7 @@ from stgcn_app.training.schedule import Schedule
 from stgcn_app.training.settings import Settings
 
 _LITTLE_DATA = 2000  # with fewer takes than this, start from the shipped model
-_SAMPLES, _TUNING_SAMPLES = 60_000, 8_000  # seen in a default run, at the least
+_SAMPLES, _TUNING_SAMPLES = 30_000, 8_000  # in a default run; the first, for each dimension
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,8 @@ def make_recipe(store: ClipStore, clips: Indices, settings: Settings) -> Recipe:
 
     batch_size = settings.batch_size or (64 if len(clips) > 10_000 else 32)
     per_epoch = max(len(clips), 8 * batch_size)
-    samples = _TUNING_SAMPLES if base else min(_SAMPLES, 400 * len(clips))
+    samples = min(_SAMPLES * spec.inputs.dimensions, 400 * len(clips)) // spec.inputs.people
+    samples = _TUNING_SAMPLES if base else samples
     epochs = settings.epochs or max(round(samples / per_epoch), 10 if base else 40)
     refit = int(0.5 * epochs)
     links = -(-epochs // 20) if spec.architecture.link_width and not base else 0
