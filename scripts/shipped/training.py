@@ -70,7 +70,6 @@ def train_model(
 def _calibrated(spec: ModelSpec, network: Network, held_out: list[Motion]) -> ModelSpec:
     """Temperature and threshold, from the frames of held-out motions that have one right label."""
     composer, rng = Composer(held_out, INPUTS.frames, INPUTS.rate), np.random.default_rng(0)
-    torch.manual_seed(0)
     logits, labels = [], []
     for _ in range(40):
         batch = _film(Camera(), tuple(map(torch.from_numpy, composer.batch(128, rng))))
@@ -78,8 +77,7 @@ def _calibrated(spec: ModelSpec, network: Network, held_out: list[Motion]) -> Mo
         logits.append(per_frame(network(Features(INPUTS)(batch.joints)), INPUTS.frames)[clear])
         labels.append(batch.allowed[clear].int().argmax(-1))
     all_logits, all_labels = torch.cat(logits), torch.cat(labels)
-    # The model has learnt `unknown` as a class, so the threshold has little left to catch.
-    temperature, threshold = calibrate(all_logits, all_labels, kept=0.997)
+    temperature, threshold = calibrate(all_logits, all_labels)
     scores, guesses = (all_logits / temperature).softmax(-1).max(-1)
     misses, bins = (guesses == all_labels).float() - scores, (scores * 10).long()
     figures = {

@@ -69,11 +69,11 @@ def future_errors(network: Network, sampler: Sampler, clips: Indices) -> dict[st
     return {"future_error": model, "last_pose_error": repeated}
 
 
-def calibrate(logits: Tensor, labels: Tensor, kept: float = 0.98) -> tuple[float, float]:
+def calibrate(logits: Tensor, labels: Tensor) -> tuple[float, float]:
     """The temperature and the `unknown` threshold, from held-out (N, classes) logits.
 
     The temperature maximises the likelihood, with one mistake assumed so that a small, flawless
-    sample does not claim certainty. The threshold keeps the share `kept` of the right answers.
+    sample does not claim certainty. The threshold keeps 98% of the right answers.
     """
     doubt = 1 / (len(labels) + 1)
     temperatures = torch.logspace(-0.6, 0.6, 49).tolist()
@@ -86,7 +86,7 @@ def calibrate(logits: Tensor, labels: Tensor, kept: float = 0.98) -> tuple[float
     scores, guesses = (logits / temperature).softmax(-1).max(-1)
     right = scores[guesses == labels]
     ceiling = 0.4 + 0.6 / logits.shape[1]
-    return temperature, min(float(right.quantile(1 - kept)), ceiling) if len(right) else 0.0
+    return temperature, min(float(right.quantile(0.02)), ceiling) if len(right) else 0.0
 
 
 @dataclass(frozen=True)
