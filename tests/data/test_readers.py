@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pose import InputError
+from pose.layouts import MEDIAPIPE_33
 from scripts.generated import ntu_clip, skeleton_text
 from stgcn_app.data.clips import KINECT_AXES
 from stgcn_app.data.store import open_store
@@ -142,6 +143,19 @@ def test_class_folders_may_mix_estimators(tmp_path):
     ]
 
 
+def test_landmark_columns_may_come_in_any_order_under_a_title(tmp_path):
+    cells = [
+        (f"{name.upper()}_{axis}", str(index + 1))
+        for index, name in enumerate(MEDIAPIPE_33.joints)
+        for axis in "xy"
+    ]
+    (tmp_path / "a").mkdir()
+    (tmp_path / "a/t.csv").write_text(
+        "\n".join(["Monday" + "," * 65, *map(",".join, zip(*sorted(cells), strict=True))])
+    )
+    assert open_store(tmp_path).sequence(0).positions[0, 0, :, 0].tolist() == list(range(1, 34))
+
+
 def test_a_label_table_cuts_spans_and_groups_them_by_file(tmp_path):
     recording_of(drawn_track(("wave", 2), ("squat", 3))).save(tmp_path / "a.pose")
     (table := tmp_path / "l.csv").write_text(
@@ -180,6 +194,12 @@ def test_damage_gives_a_clear_error_or_finite_joints(
     file.write_bytes(content[:start] + patch + content[start + length :])
     with suppress(InputError):
         assert np.isfinite(open_store(data).rows()).all()
+
+
+@pytest.mark.parametrize("name", ["mediapipe_csv", "kinetics_skeleton"])
+def test_real_files_of_other_estimators(real_data, name):
+    store = open_store(real_data / "format_samples" / name)
+    assert store.entries and not store.skipped
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from pose import InputError, PoseSequence
+from pose import InputError, Layout, PoseSequence
+from pose.layouts import MEDIAPIPE_33
 from stgcn_app.data.clips import Listing, parsing, read_json, sequence_of
 from stgcn_app.data.readers.untracked import link_people
 from stgcn_app.files.tables import Row, column_key, parse_number, read_rows
@@ -41,20 +42,35 @@ def read_openpose(files: list[Path], listing: Listing) -> PoseSequence:
 def read_landmark_table(path: Path, listing: Listing) -> PoseSequence:
     """A row for each frame, at an assumed 30 frames a second. z is not used.
 
-    Columns are named like `nose_x`, `x0` or `landmark_0_visibility`, joint after joint. Unnamed,
-    they are x and y, then z and visibility where the width allows, after at most one index column.
+    Columns are named like `nose_x`, `x0` or `landmark_0_visibility`. Unnamed,
+    they are x and y, then z and visibility where the width allows, after at most one index column and
+    before at most one with the class.
     """
     rows = read_rows(path)
     count = len(listing.layout.joints) if listing.layout else 33
-    rows = rows[next((i for i, row in enumerate(rows) if len(row.cells) >= 2 * count), 0) :]
+    # A title may stand above the header, padded to the table's width or not.
+    headers = [
+        i for i, row in enumerate(rows[:20]) if sum(map(bool, map(_axis, row.cells))) > count
+    ]
+    wide = [i for i, row in enumerate(rows) if len(row.cells) >= 2 * count]
+    rows = rows[[*headers, *wide, 0][0] :]
     if not rows:
         return sequence_of(listing.layout_for(count, 2), np.zeros((1, 0, count, 2)))
     width = max((i + 1 for row in rows for i, cell in enumerate(row.cells) if cell), default=0)
-    columns = _named_columns(rows[0])
+    columns = _named_columns(rows[0], listing.layout or MEDIAPIPE_33)
     numbered = [cell for cell in rows[0].cells if cell.isdigit() and cell != "0"]
     if columns or len(numbered) >= 2 * count - 1:
         rows = [row for row in rows[1:] if row.cells != rows[0].cells]
     if not columns:
+        labelled = rows and all(
+            row.cells[width - 1 : width] == rows[0].cells[width - 1 : width] for row in rows
+        )
+        if (
+            labelled
+            and width % count
+            and re.match(r"[^\W\d]", "".join(rows[0].cells[width - 1 : width]))
+        ):
+            width -= 1  # the class's name
         values, extra = divmod(width, count)
         if values not in (2, 3, 4) or extra > 1:
             raise InputError(
@@ -76,12 +92,30 @@ def read_landmark_table(path: Path, listing: Listing) -> PoseSequence:
         return sequence_of(listing.layout_for(joints.shape[2], 2), joints[..., :2], confidence)
 
 
-def _named_columns(header: Row) -> dict[str, list[int]]:
+def _axis(title: str) -> str | None:
+    return next((_AXES[w] for w in re.findall("[a-z]+", column_key(title)) if w in _AXES), None)
+
+
+def _named_columns(header: Row, layout: Layout) -> dict[str, list[int]]:
+    """Each axis's columns, in the order of the joints that their titles number or name."""
+
+    def joint(place: int) -> int:
+        words = re.findall(r"[a-z]+|\d+", column_key(header.cells[place]))
+        if numbers := [int(word) for word in words if word.isdigit()]:
+            return numbers[-1]
+        # MediaPipe says `mouth_left` and `left_foot_index`.
+        named = set(words) - _AXES.keys() - ({"index"} if "foot" in words else set())
+        return next(
+            (i for i, name in enumerate(layout.joints) if set(name.split("_")) == named), -1
+        )
+
     columns = defaultdict(list)
     for place, title in enumerate(header.cells):
-        for word in re.findall("[a-z]+", column_key(title)):
-            if word in _AXES:
-                columns[_AXES[word]].append(place)
+        if axis := _axis(title):
+            columns[axis].append(place)
+    for places in columns.values():
+        if -1 not in map(joint, places):
+            places.sort(key=joint)
     if columns and (len({len(p) for p in columns.values()}) > 1 or not {"x", "y"} <= set(columns)):
         raise InputError(f"{header.place}: the x, y and visibility columns do not pair up")
     return dict(columns)

@@ -14,6 +14,7 @@ from urllib.parse import urlsplit
 import av
 import numpy as np
 from aiohttp import WSMsgType, web
+from noto_cjk_sans_jp_regular import FONT_PATH
 
 from pose import InputError
 from pose.layouts import MEDIAPIPE_33
@@ -79,6 +80,7 @@ class Studio:
                 web.delete("/api/take", self.remove_take),
                 web.post("/api/train", self.train),
                 web.get("/api/model", self.download),
+                web.get("/api/font", self.font),
                 web.get("/{name:[a-z.]*}", self.page),
             ]
         )
@@ -91,6 +93,10 @@ class Studio:
         return web.Response(
             body=file.read_bytes(), content_type=_TYPES[file.suffix], charset="utf-8"
         )
+
+    async def font(self, request: web.Request) -> web.FileResponse:
+        """For a browser that has none with Chinese, Japanese or Korean."""
+        return web.FileResponse(str(FONT_PATH))
 
     async def state(self, request: web.Request) -> web.Response:
         return web.json_response(
