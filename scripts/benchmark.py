@@ -268,7 +268,8 @@ class Benchmarks:
         our_epoch = baselines.classifier(cora, baselines.KIPF_WELLING, "symmetric")[0]
         ours, peer = mean_seconds(our_epoch, 200), mean_seconds(peer_epoch, 100)
         print(
-            f"Cora epoch: {1000 * ours:.2f} ms beside {1000 * peer:.1f} ms: {peer / ours:.0f}x; layers differ by {difference.abs().max():.0e}"
+            f"Cora epoch: {1000 * ours:.2f} ms beside {1000 * peer:.1f} ms: {peer / ours:.0f}x; "
+            f"layers differ by {difference.abs().max():.0e}"
         )
 
 

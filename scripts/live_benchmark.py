@@ -17,11 +17,11 @@ import typer
 from scripts import footage
 from stgcn_app import Recognizer
 from stgcn_app.ui.commands.live import Window, render
-from stgcn_app.ui.console import leave_cores_to_poses
+from stgcn_app.ui.process import tune_for_video
 
 
 def main(data: Path, work: Path, minutes: int = 0) -> None:
-    leave_cores_to_poses()
+    tune_for_video()
     recognizer, source = Recognizer.load(), data / "wild/squat/squat_05.mp4"
     video = footage.write(work / "live.mp4", footage.looped(source, 640, 480, 30, 20), 30)
     window, drawn, delays = Window() if os.environ.get("DISPLAY") else None, [], []
@@ -32,7 +32,8 @@ def main(data: Path, work: Path, minutes: int = 0) -> None:
         drawn.append(time.monotonic())
         delays.append(drawn[-1] - update.captured)
     print(
-        f"{'shown' if window else 'drawn'}: {(len(drawn) - 2) / np.ptp(drawn):.1f} fps, 95% within {1000 * np.percentile(delays, 95):.0f} ms"
+        f"{'shown' if window else 'drawn'}: {(len(drawn) - 2) / np.ptp(drawn):.1f} fps, "
+        f"95% within {1000 * np.percentile(delays, 95):.0f} ms"
     )
 
     # An action starts where its label says, or with a clip that is trimmed to it.
@@ -75,7 +76,8 @@ def main(data: Path, work: Path, minutes: int = 0) -> None:
     for index, _ in enumerate(recognizer.stream(islice(cycle(thinned), minutes * 300), fps=5), 1):
         if index in (300, minutes * 300):
             print(
-                f"peak after minute {index // 300} at 5 fps: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024} MB"
+                f"peak after minute {index // 300} at 5 fps: "
+                f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024} MB"
             )
 
 

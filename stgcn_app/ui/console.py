@@ -1,6 +1,5 @@
 """Messages and progress on stderr."""
 
-import os
 import re
 import sys
 from collections.abc import Callable, Iterator
@@ -30,12 +29,6 @@ def explain_failure(error: Exception) -> bool:
     else:
         return False
     return True
-
-
-def leave_cores_to_poses() -> None:
-    """Call before torch is imported: its idle threads would spin on the landmarkers' cores."""
-    os.environ.setdefault("OMP_NUM_THREADS", "1")
-    sys.setswitchinterval(0.0005)  # a landmarker waits for the GIL after every frame
 
 
 @contextmanager

@@ -109,7 +109,7 @@ def draw_responses(
     for a, b in zip(*np.unravel_index(links.argsort(None)[-8:], links.shape), strict=True):
         if links[a, b] > 0.05:
             _line(
-                image, joints[a], joints[b], _LINK_YELLOW, max(1, round(1.8 * width * links[a, b]))
+                image, joints[a], joints[b], _LINK_YELLOW, max(1, round(1.2 * width * links[a, b]))
             )
     for a, b in layout.bones:
         _line(image, joints[a], joints[b], _BONE_BLUE, width)

@@ -40,7 +40,8 @@ def test_concurrent_first_runs_fetch_once():
 def test_a_wrong_download_is_refused_and_a_damaged_cache_mended(tmp_path):
     with pytest.raises(InputError, match="SHA-256"):
         cached_files(HASHES, lambda: {"net.bin": b"evil"})
-    assert not (file := tmp_path / "cache/net.bin").exists()
+    file = tmp_path / "cache/net.bin"
+    assert not file.exists()
     file.write_bytes(b"go")
     cached_files(HASHES, lambda: {"net.bin": b"good"})
     assert file.read_bytes() == b"good"

@@ -11,7 +11,8 @@ from pose.recording import POSE_SUFFIX, VIDEO_SUFFIXES
 from stgcn_app.files.tables import write_table
 from stgcn_app.recognition.recognizer import Recognizer
 from stgcn_app.recognition.result import CSV_COLUMNS, Result
-from stgcn_app.ui.console import leave_cores_to_poses, printable, progress_bar, say
+from stgcn_app.ui.console import printable, progress_bar, say
+from stgcn_app.ui.process import tune_for_video
 from stgcn_app.ui.sources import Input, find_inputs, output_paths, protect
 
 
@@ -26,7 +27,7 @@ class Outputs:
 
 def classify(sources: list[Path], model: str, pose_model: Path | None, outputs: Outputs) -> bool:
     """Whether every source could be done."""
-    leave_cores_to_poses()
+    tune_for_video()
     inputs = find_inputs(sources, {*VIDEO_SUFFIXES, POSE_SUFFIX})
     several = len(sources) > 1 or sources[0].is_dir()
     videos = _targets(inputs, outputs.save, ".mp4", several)
@@ -68,7 +69,7 @@ def demo(out: Path, model: str, explain: bool) -> None:
     from pose.figure import DEMO_ACTIONS, write_demo_clip
     from stgcn_app.ui.annotation import save_video
 
-    leave_cores_to_poses()
+    tune_for_video()
     recognizer = Recognizer.load(model)
     say(f"This clip is drawn, not filmed: a cartoon figure does {', '.join(DEMO_ACTIONS)}.")
     with tempfile.TemporaryDirectory() as folder:

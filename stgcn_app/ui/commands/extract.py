@@ -14,7 +14,8 @@ from pose import InputError, Recording
 from pose.parallel import attempt_each
 from pose.recording import POSE_SUFFIX, VIDEO_SUFFIXES
 from pose.storage import cache_folder, fingerprint, sha256
-from stgcn_app.ui.console import leave_cores_to_poses, progress_bar, say
+from stgcn_app.ui.console import progress_bar, say
+from stgcn_app.ui.process import tune_for_video
 from stgcn_app.ui.sources import find_inputs, output_paths, protect
 
 if TYPE_CHECKING:
@@ -72,7 +73,7 @@ def extract(
     sources: list[Path], out: Path, rate: float | None, pose_model: Path | None, dask: str | None
 ) -> bool:
     """Whether every source could be done. A cluster's workers must see the same paths."""
-    leave_cores_to_poses()
+    tune_for_video()
     inputs = find_inputs(sources, VIDEO_SUFFIXES)
     targets = output_paths(inputs, out, POSE_SUFFIX)
     protect(targets.keys(), targets.values())

@@ -19,7 +19,8 @@ from pose.layouts import MEDIAPIPE_33
 from pose.video import Frame, Image, video_writer
 from stgcn_app.recognition.recognizer import Recognizer
 from stgcn_app.ui import drawing
-from stgcn_app.ui.console import leave_cores_to_poses, printable, say
+from stgcn_app.ui.console import printable, say
+from stgcn_app.ui.process import tune_for_video
 from stgcn_app.ui.sources import protect
 
 if TYPE_CHECKING:
@@ -55,7 +56,7 @@ def live(
     as_json: bool,
     save: Path | None,
 ) -> None:
-    leave_cores_to_poses()
+    tune_for_video()
     if save and "://" not in source:
         protect([Path(source)], [save])
     recognizer = Recognizer.load(model, pose_model)

@@ -21,7 +21,8 @@ from pose.layouts import MEDIAPIPE_33
 from pose.video import Frame
 from stgcn_app.recognition.live import Update
 from stgcn_app.recognition.recognizer import Recognizer
-from stgcn_app.ui.console import leave_cores_to_poses, say
+from stgcn_app.ui.console import say
+from stgcn_app.ui.process import tune_for_video
 from stgcn_app.ui.studio.takes import Shelf, Take
 from stgcn_app.ui.studio.teaching import Training
 
@@ -213,7 +214,7 @@ def _people(update: Update) -> list[dict[str, Any]]:
 
 
 def serve(folder: Path, model: str, port: int) -> None:
-    leave_cores_to_poses()
+    tune_for_video()
     try:
         listener = socket.create_server(("127.0.0.1", port))
     except OSError as error:
