@@ -69,12 +69,14 @@ class PoseExtractor:
         self, path: Path, rate: float | None, progress: Progress | None = None
     ) -> Recording:
         """Track everyone in the video, looking at `rate` frames a second, or at every frame."""
-        tracker = Tracker()
+        tracker, shot_start = Tracker(), 0.0
         seen: dict[int, list[tuple[float, NDArray[np.float32]]]] = defaultdict(list)
         with VideoReader(path) as video:
             for stretch in self._followed(video.frames(rate, _MAX_SIDE)):
                 if stretch.starts_shot:
+                    tracker.finish(stretch.frames[0].time - shot_start)
                     tracker.forget()
+                    shot_start = stretch.frames[0].time
                 for frame, sightings in zip(stretch.frames, stretch.sightings, strict=True):
                     zoom = max(video.size) / max(frame.image.shape[:2])
                     for person, sighting in tracker.identify(sightings, frame.time).items():
@@ -83,7 +85,7 @@ class PoseExtractor:
                 if progress:
                     progress(stretch.frames[-1].time, video.stated_duration)
                 stretch.frames.clear()
-        tracker.finish(video.duration)
+        tracker.finish(video.duration - shot_start)
         tracks = [as_sequence(seen[person], video.size) for person in sorted(tracker.confirmed)]
         return Recording(dict(enumerate(tracks, 1)), video.duration, video.size, video.warning)
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from pose.landmarker import Landmarker, Points, Pose, Region
 from pose.layouts import MEDIAPIPE_33
+from pose.searching import Lookout, View
 from pose.video import Frame, Image
 
 MAX_PEOPLE = 8
@@ -45,7 +46,7 @@ class Follower:
     def __init__(self) -> None:
         self._targets: list[_Target] = []
         self._last_search: int | None = None
-        self._searches = 0
+        self._lookout = Lookout()
 
     def step(self, frame: Frame, landmarker: Landmarker) -> list[Pose]:
         measured: list[_Target] = []
@@ -70,12 +71,7 @@ class Follower:
         return [target.pose for target in found]
 
     def _newcomers(self, frame: Frame, known: list[Pose], landmarker: Landmarker) -> list[Pose]:
-        """Search the whole picture, or on alternate turns a part of it, which shows small people."""
-        height, width = frame.image.shape[:2]
-        parts = _parts(width, height)
-        self._searches += 1
-        part = parts[(int(frame.time / 2) + self._searches // 2) % len(parts)]
-        view = (0, 0, width, height) if self._searches % 2 else part
+        view = self._lookout.next_view(frame.image, frame.time, known)
         people = list(known)
         while len(people) < MAX_PEOPLE:
             joints = _search(landmarker, frame.image, view, people)
@@ -102,20 +98,7 @@ def trace_back(
     return people[len(known) :]
 
 
-def _parts(width: int, height: int) -> list[tuple[int, int, int, int]]:
-    """Overlapping (left, top, right, bottom) squares that cover the picture."""
-    side = math.ceil(0.57 * max(width, height))
-
-    def starts(length: int) -> list[int]:
-        spare = max(length - side, 0)
-        return [0, spare, spare // 2][: math.ceil(1 + 3 * spare / side)]
-
-    return [(x, y, x + side, y + side) for y in starts(height) for x in starts(width)]
-
-
-def _search(
-    landmarker: Landmarker, image: Image, view: tuple[int, int, int, int], known: list[Pose]
-) -> Points | None:
+def _search(landmarker: Landmarker, image: Image, view: View, known: list[Pose]) -> Points | None:
     """Joints of somebody in `view`, with the `known` people painted out."""
     left, top, right, bottom = view
     part = image[top:bottom, left:right]

@@ -15,9 +15,13 @@ MEMORY_SECONDS = 3.0  # someone unseen for longer comes back under a new id
 
 # Log-odds of presence: clear people reach 6 to 9; figures seen in furniture and tiny, blurred
 # people both 2 to 5. Such a figure must last, and not be much fainter than the others in view.
-_CLEAR, _FAINT, _MUCH_FAINTER = 5.3, 2.2, 2.5
+_CLEAR, _FAINT, _MUCH_FAINTER = 5.4, 3.3, 2.5
 _CLEAR_EVIDENCE, _LASTING_SECONDS = 0.6, 3.5
-_TINY, _TINY_LASTING_SECONDS = 110, 1.0  # a person under this many pixels is faint for a reason
+_TINY, _TINY_FAINT, _TINY_LASTING_SECONDS = (
+    110,
+    2.2,
+    1.0,
+)  # a person under this many pixels is faint for a reason
 _TORSO = MEDIAPIPE_33.indices("*_shoulder *_hip")
 _ANCHOR = MEDIAPIPE_33.indices("nose *_shoulder *_hip")
 _THIGHS = MEDIAPIPE_33.indices("*_hip *_knee")
@@ -76,14 +80,18 @@ class _Identity:
     time: float
     velocity: NDArray[np.float32]  # pixels a second
     colours: NDArray[np.float32]
+    origin: NDArray[np.float32]
+    travelled: bool = False  # which furniture has not
     seconds: float = 0.0  # in view
     clarity: float = 0.0  # log-odds of presence, summed over those seconds
-    bar: float = 0.0  # what it must exceed, summed alike
+    bar: float = 0.0  # what it must exceed beside the others in view, summed alike
 
     def is_person(self, lasting_seconds: float = _LASTING_SECONDS) -> bool:
+        faint = _FAINT
         if self.last.size < _TINY:
-            lasting_seconds = min(lasting_seconds, _TINY_LASTING_SECONDS)
-        lasting = self.seconds > lasting_seconds and self.clarity > self.bar
+            faint, lasting_seconds = _TINY_FAINT, min(lasting_seconds, _TINY_LASTING_SECONDS)
+        bar = max(faint * self.seconds, 0 if self.travelled else self.bar)
+        lasting = self.seconds > lasting_seconds and self.clarity > bar
         return lasting or self.clarity > _CLEAR * self.seconds + _CLEAR_EVIDENCE
 
     def mismatch(self, sighting: Sighting, time: float) -> float:
@@ -105,10 +113,11 @@ class _Identity:
         self.velocity += share * ((sighting.place - self.last.place) / gap - self.velocity)
         blended = self.colours + min(1.0, gap) * (sighting.colours - self.colours)
         self.colours = np.where(np.isnan(blended), np.fmax(self.colours, sighting.colours), blended)
+        self.travelled |= math.hypot(*(sighting.place - self.origin)) > 0.6 * sighting.size
         seconds = min(gap, 0.2)
         self.seconds += seconds
         self.clarity += sighting.clarity * seconds
-        self.bar += min(max(clearest - _MUCH_FAINTER, _FAINT), _CLEAR) * seconds
+        self.bar += min(clearest - _MUCH_FAINTER, _CLEAR) * seconds
         self.last, self.time = sighting, time
 
 
@@ -129,9 +138,11 @@ class Tracker:
         self._identities = {}
 
     def finish(self, duration: float) -> None:
-        """In a short video, a quarter of its `duration` is long enough."""
+        """In a short shot, a quarter of its `duration` is long enough."""
         self.confirmed |= {
-            i for i, known in self._identities.items() if known.is_person(duration / 4)
+            i
+            for i, known in self._identities.items()
+            if known.is_person(min(max(duration / 4, 0.5), _LASTING_SECONDS))
         }
 
     def identify(self, sightings: list[Sighting], time: float) -> dict[int, Sighting]:
@@ -146,9 +157,13 @@ class Tracker:
                 known[person].update(sighting, time, max(s.clarity for s in sightings))
                 if known[person].is_person():
                     self.confirmed.add(person)
+                elif known[person].seconds < _LASTING_SECONDS:  # a clear start can be a fluke
+                    self.confirmed.discard(person)
             else:
                 person = self._count = self._count + 1
-                known[person] = _Identity(sighting, time, np.zeros(2, np.float32), sighting.colours)
+                known[person] = _Identity(
+                    sighting, time, np.zeros(2, np.float32), sighting.colours, sighting.place
+                )
             named[person] = sighting
         self._identities = known
         return named

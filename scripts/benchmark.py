@@ -180,9 +180,8 @@ class Benchmarks:
 
         video, recognizer = self.video(_ONE_PERSON, 1280, 720, 30, 60), Recognizer.load()
         recording = recognizer.classify(video).recording
-        whole, scoring = (
-            mean_seconds(lambda s=s: recognizer.classify(s), 1) for s in (video, recording)
-        )  # type: ignore[misc]
+        whole = mean_seconds(lambda: recognizer.classify(video), 1)
+        scoring = mean_seconds(lambda: recognizer.classify(recording), 1)
         print(
             f"Python, 60 s of 720p30: {whole:.2f} s, of which the classifier {scoring / whole:.1%}"
         )

@@ -41,7 +41,8 @@ class Timeline:
     def with_unknown(self, scores: NDArray[np.float32]) -> NDArray[np.float32]:
         """(..., classes) to (..., labels). `unknown` wins where no class reaches the threshold."""
         scores = np.concatenate([scores, 0 * scores[..., :1]], -1)[..., : len(self.labels)]
-        scores[..., self._unknown] = scores[..., self._unknown].clip(self._spec.threshold)
+        doubtful = scores.max(-1) < self._spec.threshold
+        scores[..., self._unknown] = np.where(doubtful, self._spec.threshold, scores[..., self._unknown])
         return scores
 
     def advance(self, scores: NDArray[np.float32], seconds: float) -> NDArray[np.intp]:
