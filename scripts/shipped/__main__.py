@@ -36,7 +36,7 @@ def main(
     model: Annotated[str, typer.Option(help="default or asgcn")] = "default",
     out: Annotated[Path | None, typer.Option(help="By default, its place in checkpoints/.")] = None,
     without: Annotated[str | None, typer.Option(help="A source to leave out, for a trial.")] = None,
-    samples: Annotated[int, typer.Option(help="Windows to train on; 0 only prepares.")] = 3_000_000,
+    samples: Annotated[int, typer.Option(help="Windows to train on; 0 only prepares.")] = 800_000,
     workers: int = max(1, usable_cores() - 1),
     seed: int = 0,
 ) -> None:

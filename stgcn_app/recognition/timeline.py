@@ -41,8 +41,9 @@ class Timeline:
     def with_unknown(self, scores: NDArray[np.float32]) -> NDArray[np.float32]:
         """(..., classes) to (..., labels). `unknown` wins where no class reaches the threshold."""
         scores = np.concatenate([scores, 0 * scores[..., :1]], -1)[..., : len(self.labels)]
-        doubtful = scores.max(-1) < self._spec.threshold
-        scores[..., self._unknown] = np.where(doubtful, self._spec.threshold, scores[..., self._unknown])
+        threshold = self._spec.threshold
+        floor = np.where(scores.max(-1) < threshold, threshold, threshold / 2)
+        scores[..., self._unknown] = np.maximum(scores[..., self._unknown], floor)
         return scores
 
     def advance(self, scores: NDArray[np.float32], seconds: float) -> NDArray[np.intp]:

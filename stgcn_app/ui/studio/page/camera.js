@@ -91,7 +91,7 @@ function draw(pen, person) {
   if (!seen.length) return;
   const colour = COLOURS[(person.id - 1) % COLOURS.length];
   Object.assign(pen, { strokeStyle: colour, fillStyle: colour, lineWidth: 3, lineCap: "round" });
-  pen.font = "600 16px system-ui, CJK, sans-serif";
+  pen.font = "600 16px CJK, system-ui, sans-serif";
   pen.beginPath();
   for (const [a, b] of bones.filter(([a, b]) => joints[a] && joints[b])) {
     pen.moveTo(...joints[a]);
