@@ -30,7 +30,7 @@ from pose.video import Frame, VideoReader
 
 Progress = Callable[[float, float | None], None]  # seconds done, and in all if that is known
 
-_MAX_SIDE = 1280
+_MAX_SIDE = 960
 _STRETCH_FRAMES = 40
 _MAX_WORKERS = 8  # one decoder feeds no more than this
 

@@ -56,6 +56,7 @@ class VideoReader:
         self.size = (0, 0)
         self.warning: str | None = None
         self._damaged = False
+        self._turns: int | None = None
         try:
             options = {"format_whitelist": _CONTAINERS}
             self._container = av.open(f"file:{path}", container_options=options)
@@ -159,16 +160,20 @@ class VideoReader:
     def _upright(
         self, frame: av.VideoFrame, converter: VideoReformatter, max_side: int | None
     ) -> Image:
-        turns = round(frame.rotation / 90) % 4
+        if self._turns is None:  # asked once: asking ties the frame into a reference cycle
+            self._turns = round(frame.rotation / 90) % 4
+        turns = self._turns
         order = -1 if turns % 2 else 1
         if self.size == (0, 0):  # later frames of another size are scaled to this one
             width = round(frame.width * float(self._stream.sample_aspect_ratio or 1))
             self.size = (frame.height, width) if turns % 2 else (width, frame.height)
         shrink = min(1, (max_side or math.inf) / max(self.size))
         width, height = (max(1, round(side * shrink)) for side in self.size[::order])
-        image = converter.reformat(frame, width, height, "rgb24", threads=1).to_ndarray()
-        upright = cv2.rotate(image, _QUARTER_TURNS[turns]) if turns else image
-        return np.ascontiguousarray(upright, np.uint8)
+        image = converter.reformat(frame, format="rgb24", threads=1).to_ndarray()
+        # OpenCV scales faster than FFmpeg. It also copies, as it must: FFmpeg's aligned buffers,
+        # if held, fragment the heap, which then grows and grows.
+        scaled = cv2.resize(image, (width, height))
+        return np.asarray(cv2.rotate(scaled, _QUARTER_TURNS[turns]) if turns else scaled, np.uint8)
 
 
 def _slot(time: float, rate: float) -> int:
