@@ -144,6 +144,8 @@ class VideoReader:
             for frame in frames:
                 stamp = None if frame.pts is None else frame.time
                 if stamp is not None and (origin is None or not -1 < stamp - origin - time < leap):
+                    if origin is not None:
+                        self.stated_duration = None  # it was reckoned from that clock
                     origin = stamp - (time + step)  # the start, or a clock that was reset
                 stated = -math.inf if stamp is None or origin is None else stamp - origin
                 time = stated if stated > time else time + step

@@ -14,7 +14,9 @@ from stgcn_app import Recognizer
 from tests.helpers import write_video
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-os.environ["OMP_NUM_THREADS"] = "1"  # the networks are tiny, and spinning threads slow a busy machine
+os.environ["OMP_NUM_THREADS"] = (
+    "1"  # the networks are tiny, and spinning threads slow a busy machine
+)
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
 
