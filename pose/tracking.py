@@ -17,11 +17,8 @@ MEMORY_SECONDS = 3.0  # someone unseen for longer comes back under a new id
 # people both 2 to 5. Such a figure must last, and not be much fainter than the others in view.
 _CLEAR, _FAINT, _MUCH_FAINTER = 5.4, 3.3, 2.5
 _CLEAR_EVIDENCE, _LASTING_SECONDS = 0.6, 3.5
-_TINY, _TINY_FAINT, _TINY_LASTING_SECONDS = (
-    110,
-    2.2,
-    1.0,
-)  # a person under this many pixels is faint for a reason
+# A person under `_TINY` pixels tall is faint for a reason.
+_TINY, _TINY_FAINT, _TINY_LASTING_SECONDS = 110, 2.2, 1.0
 _TORSO = MEDIAPIPE_33.indices("*_shoulder *_hip")
 _ANCHOR = MEDIAPIPE_33.indices("nose *_shoulder *_hip")
 _THIGHS = MEDIAPIPE_33.indices("*_hip *_knee")

@@ -24,7 +24,7 @@ from pose.networks import load_networks
 from pose.parallel import usable_cores
 from scripts import footage, generated
 
-_STGCN = (sys.executable, "-m", "stgcn_app")
+STGCN = (sys.executable, "-m", "stgcn_app")
 _FLOOR_SECONDS = 0.011  # the landmark network, for one person in one frame
 _ONE_PERSON = "wild/squat/squat_05.mp4"
 _THREE_PEOPLE = "awkward/multi_person_exercise.avi"
@@ -84,7 +84,7 @@ class Benchmarks:
     def _classify(
         self, title: str, video: Path, seconds: int, people: int = 1, repeats: int = 1
     ) -> None:
-        ours = timed(*_STGCN, "classify", video, "--json", repeats=3)
+        ours = timed(*STGCN, "classify", video, "--json", repeats=3)
         peer = timed(*self.stock, people, video, repeats=repeats)
         floor = seconds * 10 * people * _FLOOR_SECONDS / usable_cores()
         answer = json.loads(ours.output)
@@ -119,16 +119,16 @@ class Benchmarks:
         folder = self._folder(100)
         _row(
             "100 short clips",
-            timed(*_STGCN, "classify", folder),
+            timed(*STGCN, "classify", folder),
             timed(*self.stock, 1, *folder.iterdir()),
         )
 
     def growth(self) -> None:
         print(
             "10 minutes, 720p30:",
-            timed(*_STGCN, "classify", self.video(_ONE_PERSON, 1280, 720, 30, 600)),
+            timed(*STGCN, "classify", self.video(_ONE_PERSON, 1280, 720, 30, 600)),
         )
-        print("1,000 short clips:", timed(*_STGCN, "classify", self._folder(1000)))
+        print("1,000 short clips:", timed(*STGCN, "classify", self._folder(1000)))
 
     def extract(self) -> None:
         """Landmarks are compared on the drawn figure, whose true joints are known."""
@@ -157,7 +157,7 @@ class Benchmarks:
         ]
         video = self.video(_ONE_PERSON, 1280, 720, 30, 30)
         with tempfile.TemporaryDirectory() as out:
-            timing = timed(*_STGCN, "extract", video, "--rate", 0, "--out", out)
+            timing = timed(*STGCN, "extract", video, "--rate", 0, "--out", out)
         _row(
             "extract, every frame of 30 s",
             timing,
@@ -168,7 +168,7 @@ class Benchmarks:
     def help(self) -> None:
         _row(
             "--help",
-            timed(*_STGCN, "--help", repeats=9),
+            timed(*STGCN, "--help", repeats=9),
             timed(sys.executable, "-c", "import typer", repeats=9),
         )
 
@@ -186,7 +186,7 @@ class Benchmarks:
             f"Python, 60 s of 720p30: {whole:.2f} s, of which the classifier {scoring / whole:.1%}"
         )
         with subprocess.Popen(
-            [*_STGCN, "studio", "--port", "0", "--folder", self.work],
+            [*STGCN, "studio", "--port", "0", "--folder", self.work],
             stdout=subprocess.PIPE,
             text=True,
         ) as studio:
@@ -227,7 +227,7 @@ class Benchmarks:
     def scale(self) -> None:
         with tempfile.TemporaryDirectory(dir=self.work) as folder:
             generated.write_ntu_arrays(data := Path(folder, "data"), clips=56_880, frames=100)
-            command = (*_STGCN, "train", data, "--out", Path(folder, "run"), "--epochs", 1)
+            command = (*STGCN, "train", data, "--out", Path(folder, "run"), "--epochs", 1)
             print(
                 "56,880 clips, parsed and one epoch:",
                 timed("env", f"STGCN_CACHE={folder}", *command),

@@ -15,10 +15,9 @@ from typing import Any
 import numpy as np
 import typer
 
-from scripts.benchmark import timed
+from scripts.benchmark import STGCN, timed
 from stgcn_app.files.tables import write_table
 
-_STGCN = (sys.executable, "-m", "stgcn_app")
 # The command line, with AS-GCN stripped of the parts that `sys.argv[1]` names.
 _ABLATED = (
     "import dataclasses, json, sys; from stgcn_app.models.spec import ARCHITECTURES as known;"
@@ -43,11 +42,11 @@ class Runs:
             [Path(name).stem, *options.replace("--", "").split(), *(without or ())]
         )
         if not (record := out / "figures.json").exists():
-            program = (sys.executable, "-c", _ABLATED, json.dumps(without)) if without else _STGCN
+            program = (sys.executable, "-c", _ABLATED, json.dumps(without)) if without else STGCN
             timing = timed(*program, "train", self.data / name, "--out", out, *options.split())
             protocol = options.split() if "--protocol" in options else []
             command = [
-                *_STGCN,
+                *STGCN,
                 "eval",
                 str(out),
                 str(test or self.data / name),

@@ -15,14 +15,13 @@ from scripts.shipped.motion import (
     PELVIS,
     RATE,
     SHOULDERS,
+    Joints,
     Labels,
     bits,
     heading,
     turned,
 )
 from stgcn_app.data.features import SEEN
-
-Joints = NDArray[np.float32]  # (T, 15, 4), as in `Motion`
 
 _PARENTS = BODY_15.parents()
 _STANDARD = rig.articulate(rig.posture()[None])[0]

@@ -11,14 +11,13 @@ from scripts.shipped.motion import (
     NECK,
     PELVIS,
     RATE,
+    Joints,
     Labels,
     Motion,
     bits,
     heading,
     turned,
 )
-
-Joints = NDArray[np.float32]  # (T, 15, 4)
 
 _TOPIC_WEIGHTS = {
     "unknown": 3.5,

@@ -9,6 +9,7 @@ import numpy as np
 from pose.storage import atomic_path
 from scripts.shipped.motion import Motion
 from scripts.shipped.recorded import KEPT_OUT
+from stgcn_app.data.features import SEEN
 
 _STEP = np.array([0.004, 0.004, 0.004, 0.25], np.float32)  # metres, and confidence
 _HELD_OUT_EVERY = 9
@@ -16,7 +17,7 @@ _HELD_OUT_EVERY = 9
 
 def save_motions(motions: list[Motion], path: Path) -> None:
     joints = np.concatenate([motion.joints for motion in motions])
-    joints[..., 3] = joints[..., 3] >= 0.15
+    joints[..., 3] = joints[..., 3] >= SEEN
     steps = (joints * joints[..., 3:] / _STEP).round().astype(np.int16).transpose(1, 2, 0)
     fields = [vars(m) | {"joints": len(m), "labels": None} for m in motions]
     with atomic_path(path) as partial:

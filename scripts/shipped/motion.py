@@ -24,6 +24,7 @@ SHOULDERS, WRISTS, HIPS, KNEES, ANKLES = (
     BODY_15.indices(f"*_{part}") for part in ("shoulder", "wrist", "hip", "knee", "ankle")
 )
 
+Joints = NDArray[np.float32]  # (T, 15, 4), as in `Motion`
 Labels = NDArray[np.int32]  # one bit for each class that counts as right
 
 

@@ -16,14 +16,13 @@ from pose import PoseSequence, Recording
 from pose.layouts import COCO_17, KINECT_20, PENN_13
 from scripts.shipped.bvh import read_bvh
 from scripts.shipped.cleaning import (
-    Joints,
     fall_labels,
     speed,
     standard_joints,
     timeline,
     trimmed_labels,
 )
-from scripts.shipped.motion import NECK, NO_FALL, PELVIS, RATE, WRISTS, Labels, Motion, bits
+from scripts.shipped.motion import NECK, NO_FALL, PELVIS, RATE, WRISTS, Joints, Labels, Motion, bits
 from stgcn_app.data.clips import KINECT_AXES, Clip, sequence_of
 from stgcn_app.data.readers import recognise
 

@@ -90,7 +90,9 @@ class LiveSession:
         sightings = self._tracker.identify(self._extractor.sight(self._follower, frame), time)
         events += self._let_go(time)
         for key, sighting in sightings.items():
-            watched = self._watched.setdefault(key, _Watched(Timeline(self._spec)))
+            if key not in self._watched:
+                self._watched[key] = _Watched(Timeline(self._spec))
+            watched = self._watched[key]
             joints = np.c_[sighting.pose.joints, sighting.pose.confidence]
             watched.history.append((time, joints))
             while watched.history[0][0] < time - self._spec.inputs.window - 0.5:
