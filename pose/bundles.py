@@ -1,10 +1,11 @@
 """Edits the pose networks in memory and packs them as `.task` bundles for `PoseLandmarker`.
 
 `PoseLandmarker` cannot be told where to look, keeps its next region of interest to itself, and
-computes a segmentation mask that nobody reads. Three edits mend that and leave the landmarks as
+computes a segmentation mask that nobody reads. Four edits mend that and leave the landmarks as
 they are:
 
 - a constant detector, which always answers "the whole picture", so that we aim by cropping;
+- constant landmarks, at the centre and the top of a region, which tell what the detector found;
 - the presence score and the two points that define the next region, put where the world
   landmarks were;
 - no mask branch.
@@ -27,11 +28,12 @@ REGION_MARGIN = 1.25  # MediaPipe's region is this much wider than the circle ar
 _LANDMARKS, _PRESENCE, _MASK, _HEATMAP, _WORLD = range(5)  # outputs of the landmark network
 _CENTRE_POINT, _SCALE_POINT, _POINTS, _VALUES_PER_POINT = 33, 34, 39, 5
 _ANCHORS, _DETECTOR_SIDE, _FIRST_ANCHOR = 2254, 224, 0.5 / 28
+_CONSTANT_SIDE = 8  # a constant network's input
 
 
 @dataclass(frozen=True)
 class Bundles:
-    searching: bytes  # finds a person anywhere in the picture
+    searching: bytes  # finds the regions of people anywhere in the picture
     aimed: bytes  # takes the picture to be the region around one person
 
 
@@ -41,19 +43,15 @@ def make_bundles(networks: PoseNetworks) -> Bundles:
     outputs[_MASK] = outputs[_PRESENCE]
     _expose_tracking_state(landmarks)
     _drop_unused_operators(landmarks)
-    lean = _serialise(landmarks, mean=0, std=255)
     return Bundles(
-        searching=_zip(_serialise(_parse(networks.detector), mean=127.5, std=127.5), lean),
-        aimed=_zip(_serialise(_constant_detector(), mean=127.5, std=127.5), lean),
+        searching=_zip(_parse(networks.detector), _constant_landmarks()),
+        aimed=_zip(_constant_detector(), landmarks),
     )
 
 
 def stock_bundle(networks: PoseNetworks) -> bytes:
     """The networks unedited, as Google bundles them: what tests and benchmarks compare with."""
-    return _zip(
-        _serialise(_parse(networks.detector), mean=127.5, std=127.5),
-        _serialise(_parse(networks.landmarks), mean=0, std=255),
-    )
+    return _zip(_parse(networks.detector), _parse(networks.landmarks))
 
 
 def _expose_tracking_state(model: tflite.ModelT) -> None:
@@ -103,17 +101,31 @@ def _constant_detector() -> tflite.ModelT:
     )
     logits = np.full((1, _ANCHORS, 1), -50, np.float32)
     logits[0, 0] = 50
+    return _constant_model(boxes, logits)
 
+
+def _constant_landmarks() -> tflite.ModelT:
+    """A landmark network that puts point 0 at the centre of any region, and point 1 at its top."""
+    points = np.zeros((_POINTS, _VALUES_PER_POINT), np.float32)
+    points[:, :2] = _CONSTANT_SIDE / 2
+    points[[1, _SCALE_POINT], 1] = 0
+    present, heatmap = np.ones((1, 1), np.float32), np.full((1, 1, 1, _POINTS), -50, np.float32)
+    return _constant_model(
+        points.reshape(1, -1), present, present, heatmap, points[:, :3].reshape(1, -1)
+    )
+
+
+def _constant_model(*outputs: NDArray[np.float32]) -> tflite.ModelT:
     model, graph = tflite.ModelT(), tflite.SubGraphT()
     model.version, model.subgraphs = 3, [graph]
     model.buffers, model.operatorCodes = [tflite.BufferT()], []
     graph.tensors, graph.operators = [], []
-    graph.inputs = [_add_tensor(model, (1, 8, 8, 3))]
+    graph.inputs = [_add_tensor(model, (1, _CONSTANT_SIDE, _CONSTANT_SIDE, 3))]
     graph.outputs = [
         _add_operator(
             model, tflite.BuiltinOperator.NEG, [_add_tensor(model, out.shape, -out)], out.shape
         ).outputs[0]
-        for out in (boxes, logits)
+        for out in outputs
     ]
     return model
 
@@ -178,9 +190,9 @@ def _pack(table: tflite.ModelT | metadata.ModelMetadataT, identifier: bytes) -> 
     return bytes(builder.Output())
 
 
-def _zip(detector: bytes, landmarks: bytes) -> bytes:
+def _zip(detector: tflite.ModelT, landmarks: tflite.ModelT) -> bytes:
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w") as bundle:
-        bundle.writestr(DETECTOR_MEMBER, detector)
-        bundle.writestr(LANDMARKS_MEMBER, landmarks)
+        bundle.writestr(DETECTOR_MEMBER, _serialise(detector, mean=127.5, std=127.5))
+        bundle.writestr(LANDMARKS_MEMBER, _serialise(landmarks, mean=0, std=255))
     return archive.getvalue()

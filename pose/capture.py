@@ -16,7 +16,7 @@ import av
 import numpy as np
 
 from pose.errors import InputError
-from pose.video import MAX_PIXELS, Frame, Image, VideoReader
+from pose.video import MAX_PIXELS, Frame, Image, Upright, VideoReader
 
 Source = int | str | Path | Iterable[Frame | Image]
 Captured = tuple[Frame, float]  # with the `time.monotonic` of its arrival
@@ -191,12 +191,9 @@ def _stream_images(
     start = None
     for stream in container.streams.video[:1]:
         stream.codec_context.options = {"max_pixels": str(MAX_PIXELS)}
+        upright = Upright(stream)
         for frame in container.decode(stream):
             if container.duration and frame.time is not None:
                 start = start or time.monotonic() - frame.time
                 stop.wait(start + frame.time - time.monotonic())
-            shrink = min(1, _MAX_SIDE / max(frame.width, frame.height))
-            width, height = round(frame.width * shrink), round(frame.height * shrink)
-            yield np.ascontiguousarray(
-                frame.reformat(width, height, "rgb24").to_ndarray(), np.uint8
-            )
+            yield upright.image(frame, _MAX_SIDE)

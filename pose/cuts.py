@@ -1,5 +1,7 @@
 """Notices where a video cuts to another shot."""
 
+from collections import deque
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -7,13 +9,13 @@ from numpy.typing import NDArray
 from pose.video import Image
 
 _CHANGE = 0.45  # share of the thumbnail that a cut changes, at least
-_SUDDENNESS = 0.3  # and by how much that exceeds the frame before, which a pan does not
+_SUDDENNESS = 0.3  # and by how much that exceeds the last few frames, which a pan does not
 
 
 class CutDetector:
     def __init__(self) -> None:
         self._thumbnail: NDArray[np.float32] | None = None
-        self._change = 0.0
+        self._changes = deque([0.0], maxlen=3)  # one alone may be a repeated frame
 
     def is_cut(self, image: Image) -> bool:
         """Whether `image` starts a new shot. Call it with successive frames."""
@@ -23,6 +25,7 @@ class CutDetector:
         previous, self._thumbnail = self._thumbnail, thumbnail
         if previous is None:
             return False
-        before = self._change
-        self._change = float((np.abs(thumbnail - previous).max(-1) > 20).mean())
-        return self._change > _CHANGE and self._change - before > _SUDDENNESS
+        before = max(self._changes)
+        change = float((np.abs(thumbnail - previous).max(-1) > 20).mean())
+        self._changes.append(change)
+        return change > _CHANGE and change - before > _SUDDENNESS

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -42,7 +43,9 @@ class _Stretch:
     starts_shot: bool
     frames: list[Frame] = field(default_factory=list)
     sightings: list[list[Sighting]] = field(default_factory=list)
-    follower: Follower = field(default_factory=Follower)
+
+    def __post_init__(self) -> None:
+        self.follower = Follower(opening=self.starts_shot)
 
 
 class PoseExtractor:
@@ -68,11 +71,14 @@ class PoseExtractor:
     def extract(
         self, path: Path, rate: float | None, progress: Progress | None = None
     ) -> Recording:
-        """Track everyone in the video, looking at `rate` frames a second, or at every frame."""
+        """Track everyone in the video: in every frame, or in up to `rate` frames a second.
+
+        With a `rate`, it looks only about five times a second while everyone is nearly still.
+        """
         tracker, shot_start = Tracker(), 0.0
         seen: dict[int, list[tuple[float, NDArray[np.float32]]]] = defaultdict(list)
         with VideoReader(path) as video:
-            for stretch in self._followed(video.frames(rate, _MAX_SIDE)):
+            for stretch in self._followed(video.frames(rate, _MAX_SIDE), skips=rate is not None):
                 if stretch.starts_shot:
                     tracker.finish(stretch.frames[0].time - shot_start)
                     tracker.forget()
@@ -89,17 +95,25 @@ class PoseExtractor:
         tracks = [as_sequence(seen[person], video.size) for person in sorted(tracker.confirmed)]
         return Recording(dict(enumerate(tracks, 1)), video.duration, video.size, video.warning)
 
-    def _followed(self, frames: Iterable[Frame]) -> Iterator[_Stretch]:
-        previous = None
-        for stretch in map_ahead(self._pool, self._follow, _stretches(frames), self.workers + 1):
+    def _followed(self, frames: Iterable[Frame], skips: bool) -> Iterator[_Stretch]:
+        previous, follow = None, partial(self._follow, skips=skips)
+        for stretch in map_ahead(self._pool, follow, _stretches(frames), self.workers + 1):
             if previous and not stretch.starts_shot:
                 self._mend_seam(previous, stretch)
             yield stretch
             previous = stretch
 
-    def _follow(self, stretch: _Stretch) -> _Stretch:
-        frames = stretch.frames
-        sightings = stretch.sightings = [self.sight(stretch.follower, frame) for frame in frames]
+    def _follow(self, stretch: _Stretch, skips: bool) -> _Stretch:
+        frames, sightings = [], stretch.sightings
+        for frame in stretch.frames:
+            if (
+                not skips
+                or frame is stretch.frames[-1]
+                or not stretch.follower.can_skip(frame.time)
+            ):
+                frames.append(frame)
+                sightings.append(self.sight(stretch.follower, frame))
+        stretch.frames = frames
         # Following is surer than searching, so whoever was found late is followed backwards.
         with self._landmarker() as landmarker:
             for index in reversed(range(len(frames) - 1)):

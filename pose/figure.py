@@ -7,9 +7,10 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from pose.encoding import video_writer
 from pose.layouts import BODY_15
 from pose.rig import Angles, animate, posture
-from pose.video import Frame, Image, video_writer
+from pose.video import Frame, Image
 
 FRAME_RATE = 30
 DEMO_ACTIONS = {"wave": 3.0, "squat": 5.0, "jumping_jack": 4.0}  # seconds of each

@@ -6,21 +6,24 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from pose.landmarker import Landmarker, Points, Pose, Region
+from pose.landmarker import Landmarker, Points, Pose, Region, interpolation
 from pose.layouts import MEDIAPIPE_33
-from pose.searching import Lookout, View
+from pose.searching import Look, Lookout, View
+from pose.sequence import SEEN
 from pose.video import Frame, Image
 
 MAX_PEOPLE = 8
 
-_SEARCH_SECONDS = 0.5  # between searches for newcomers
 _PATIENCE_SECONDS = 1.25  # how long we keep looking where somebody vanished
 _REAIM_ERROR = 0.25  # in radii: a region further off than this is measured again
 _SEARCH_SIDE = 448  # twice the detector's input
 _MIN_RADIUS = 12  # pixels
 # The network sees figures in furniture, but is seldom sure of them. Levels of its presence score:
 _DOUBTED, _TRUSTED, _CERTAIN = 0.8, 0.93, 0.9995
+_JITTER, _SLOW = 0.02, 0.35  # radii, and radii a second: about 0.4 m/s
+_SKIPPED_SECONDS = 0.15
 _CORE = MEDIAPIPE_33.indices("nose *_shoulder *_hip")
+_BODY = [*_CORE, *MEDIAPIPE_33.indices("*_elbow *_wrist *_knee *_ankle")]
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,7 @@ class _Target:
     time: float
     velocity: Points  # pixels a second
     trust: float  # running mean of presence
+    slow: bool = False  # whether no joint moved much in the last step
 
     def expected(self, time: float) -> Region:
         region = self.pose.region
@@ -37,16 +41,27 @@ class _Target:
     def moved_to(self, pose: Pose, time: float) -> "_Target":
         velocity = (pose.region.centre - self.pose.region.centre) / (time - self.time)
         damped = 0.5 * velocity + 0.3 * self.velocity
-        return _Target(pose, time, damped, 0.75 * self.trust + 0.25 * pose.presence)
+        steps = np.linalg.norm(pose.joints - self.pose.joints, axis=1)[_BODY]
+        moved = steps[pose.confidence[_BODY] >= SEEN].max(initial=0) / pose.region.radius
+        slow = moved < _JITTER + _SLOW * (time - self.time)
+        return _Target(pose, time, damped, 0.75 * self.trust + 0.25 * pose.presence, slow)
 
 
 class Follower:
-    """Finds everyone's pose in successive frames of one shot. It keeps no identities."""
+    """Finds everyone's pose in successive frames of one shot. It keeps no identities.
 
-    def __init__(self) -> None:
+    Args:
+        opening: whether it starts with the shot, when nothing has been searched yet.
+    """
+
+    def __init__(self, opening: bool = True) -> None:
         self._targets: list[_Target] = []
-        self._last_search: int | None = None
-        self._lookout = Lookout()
+        self._lookout = Lookout(opening)
+
+    def can_skip(self, time: float) -> bool:
+        """Whether everyone is so slow that their joints at `time` may be interpolated."""
+        idle = [t.slow and time - t.time < _SKIPPED_SECONDS for t in self._targets]
+        return bool(idle) and all(idle)
 
     def step(self, frame: Frame, landmarker: Landmarker) -> list[Pose]:
         measured: list[_Target] = []
@@ -61,28 +76,28 @@ class Follower:
             if target.trust > _DOUBTED and not any(_repeats(target.pose, t.pose) for t in found):
                 found.append(target)
 
-        period = math.floor((frame.time + 0.002) / _SEARCH_SECONDS)
-        if not found or period != self._last_search:
-            self._last_search = period
-            for pose in self._newcomers(frame, [t.pose for t in found], landmarker):
+        known = [target.pose for target in found]
+        if look := self._lookout.next_look(frame, known):
+            for pose in _newcomers(landmarker, frame.image, look, known):
                 found.append(_Target(pose, frame.time, np.zeros(2, np.float32), pose.presence))
                 missed = [t for t in missed if _offset(t.pose.region, pose.region) > 1]
         self._targets = found + missed
         return [target.pose for target in found]
 
-    def _newcomers(self, frame: Frame, known: list[Pose], landmarker: Landmarker) -> list[Pose]:
-        view = self._lookout.next_view(frame.image, frame.time, known)
-        people = list(known)
-        while len(people) < MAX_PEOPLE:
-            joints = _search(landmarker, frame.image, view, people)
-            if joints is None or any(_same_person(joints, other.joints) for other in people):
-                break
-            pose = _settle(landmarker, frame.image, Region.around(joints))
-            bar = _TRUSTED if people else _DOUBTED
-            if not pose or pose.presence < bar or any(_repeats(pose, p) for p in people):
-                break
-            people.append(pose)
-        return people[len(known) :]
+
+def _newcomers(landmarker: Landmarker, image: Image, look: Look, known: list[Pose]) -> list[Pose]:
+    people, count = list(known), -1
+    while count < len(people) < MAX_PEOPLE:  # with each find painted out, others may show
+        count = len(people)
+        guesses = [look.guess] if look.guess and count == len(known) else []
+        for region in _search(landmarker, image, look.view, people) + guesses:
+            if len(people) == MAX_PEOPLE or any(_offset(region, p.region) < 0.3 for p in people):
+                continue
+            pose = _settle(landmarker, image, region, aims=3)
+            bar = (_CERTAIN if region is look.guess else _TRUSTED) if people else _DOUBTED
+            if pose and pose.presence >= bar and not any(_repeats(pose, p) for p in people):
+                people.append(pose)
+    return people[len(known) :]
 
 
 def trace_back(
@@ -98,29 +113,32 @@ def trace_back(
     return people[len(known) :]
 
 
-def _search(landmarker: Landmarker, image: Image, view: View, known: list[Pose]) -> Points | None:
-    """Joints of somebody in `view`, with the `known` people painted out."""
+def _search(landmarker: Landmarker, image: Image, view: View, known: list[Pose]) -> list[Region]:
+    """Who may be in `view`, with the `known` people painted out."""
     left, top, right, bottom = view
     part = image[top:bottom, left:right]
     zoom = _SEARCH_SIDE / max(part.shape)
     size = [max(1, round(side * zoom)) for side in part.shape[1::-1]]
-    picture = cv2.resize(part, size).astype(np.uint8, copy=False)
+    picture = cv2.resize(part, size, interpolation=interpolation(zoom)).astype(np.uint8, copy=False)
     corner, grey = np.array([left, top], np.float32), (128, 128, 128)
     for pose in known:
         outline = cv2.convexHull(((pose.joints - corner) * zoom).astype(np.int32))
         cv2.fillConvexPoly(picture, outline, grey)
         cv2.polylines(picture, [outline], True, grey, math.ceil(0.2 * pose.region.radius * zoom))
-    joints = landmarker.search(picture)
-    return None if joints is None else joints / zoom + corner
+    return [Region(r.centre / zoom + corner, r.up / zoom) for r in landmarker.search(picture)]
 
 
-def _settle(landmarker: Landmarker, image: Image, region: Region) -> Pose | None:
-    """Measure `region`, and once more if the person turns out to be badly framed in it."""
-    if not _MIN_RADIUS < region.radius < 8 * max(image.shape):
-        return None
-    pose = landmarker.measure(image, region)
-    if pose and _offset(region, pose.region) > _REAIM_ERROR:
-        pose = landmarker.measure(image, pose.region) or pose
+def _settle(landmarker: Landmarker, image: Image, region: Region, aims: int = 2) -> Pose | None:
+    """Measure `region`, and again while the person turns out to be badly framed in it."""
+    pose = None
+    for _ in range(aims):
+        if not _MIN_RADIUS < region.radius < 8 * max(image.shape):
+            break
+        if not (better := landmarker.measure(image, region)):
+            break
+        pose, aimed, region = better, region, better.region
+        if _offset(aimed, region) <= _REAIM_ERROR:
+            break
     return pose if pose and pose.confidence[_CORE].any() else None
 
 

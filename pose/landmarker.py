@@ -10,7 +10,7 @@ import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import cv2
 import mediapipe as mp
@@ -18,13 +18,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pose.bundles import REGION_MARGIN, Bundles
-from pose.layouts import MEDIAPIPE_33
 from pose.video import Image
 
 Points = NDArray[np.float32]  # (..., 2) pixels
 
 _CROP_SIDE = 256  # the landmark network's input
-_SHOULDERS, _HIPS = MEDIAPIPE_33.indices("*_shoulder"), MEDIAPIPE_33.indices("*_hip")
+_CANDIDATES = 3  # from one search
 _NATIVE_CHATTER = re.compile(
     rb"^(?:INFO: Created TensorFlow|WARNING: All log messages|[IW]\d{4} \d\d:).*\n", re.MULTILINE
 )
@@ -37,14 +36,6 @@ class Region:
 
     centre: Points  # the middle of the hips
     up: Points  # from the centre to the middle of the top edge
-
-    @classmethod
-    def around(cls, joints: Points) -> Self:
-        """An estimate from (33, 2) joints; `Landmarker.measure` returns a better one."""
-        centre = joints[_HIPS].mean(0)
-        spine = joints[_SHOULDERS].mean(0) - centre
-        radius = 1.1 * np.linalg.norm(joints - centre, axis=1).max()
-        return cls(centre, spine / max(math.hypot(*spine), 1e-6) * radius * REGION_MARGIN)
 
     @property
     def radius(self) -> float:
@@ -67,21 +58,24 @@ class Landmarker:
             self._searching, self._aimed = (
                 mp.tasks.vision.PoseLandmarker.create_from_options(
                     mp.tasks.vision.PoseLandmarkerOptions(
-                        mp.tasks.BaseOptions(model_asset_buffer=bundle)
+                        mp.tasks.BaseOptions(model_asset_buffer=bundle),
+                        num_poses=count,
                     )
                 )
-                for bundle in (bundles.searching, bundles.aimed)
+                for bundle, count in ((bundles.searching, _CANDIDATES), (bundles.aimed, 1))
             )
             _detect(self._aimed, np.zeros((8, 8, 3), np.uint8))  # the first call logs too
         for landmarker in (self._searching, self._aimed):
             weakref.finalize(self, _close, landmarker)
 
-    def search(self, image: Image) -> Points | None:
-        """Rough (33, 2) joints of the clearest person in `image`."""
-        found = _detect(self._searching, image).pose_landmarks
-        if not found:
-            return None
-        return np.array([(p.x * image.shape[1], p.y * image.shape[0]) for p in found[0]], "f4")
+    def search(self, image: Image) -> list[Region]:
+        """Where the detector suspects people, the likeliest first."""
+        size = np.array(image.shape[1::-1], np.float32)
+        ends = (
+            np.array([(point.x, point.y) for point in found[:2]], "f4") * size
+            for found in _detect(self._searching, image).pose_landmarks
+        )
+        return [Region(centre, top - centre) for centre, top in ends]
 
     def measure(self, image: Image, region: Region) -> Pose | None:
         """The person in `region`, if there is one."""
@@ -95,7 +89,7 @@ class Landmarker:
             image,
             np.column_stack([axes, to_image((0.5, 0.5)) - 0.5]),
             (_CROP_SIDE, _CROP_SIDE),
-            flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+            flags=interpolation(_CROP_SIDE / 2 / region.radius) | cv2.WARP_INVERSE_MAP,
             borderMode=cv2.BORDER_REPLICATE,
         )
         result = _detect(self._aimed, crop)
@@ -109,6 +103,11 @@ class Landmarker:
         centre, top = to_image([(point.x, point.y) for point in state])
         wanted = Region(centre, (top - centre) * REGION_MARGIN)
         return Pose(joints, landmarks[:, 2] * inside, wanted, presence=state[0].z)
+
+
+def interpolation(zoom: float) -> int:
+    """The networks find small people far more often in the sharper, slower kind."""
+    return cv2.INTER_CUBIC if zoom > 2 else cv2.INTER_LINEAR
 
 
 def _close(landmarker: Any) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 from pose.container import FileFormat
 from pose.errors import InputError
 from pose.layouts import Layout
-from pose.sequence import PoseSequence
+from pose.sequence import MAX_GAP_SECONDS, PoseSequence
 
 POSE_SUFFIX = ".pose"
 VIDEO_SUFFIXES = frozenset(
@@ -21,6 +21,7 @@ VIDEO_SUFFIXES = frozenset(
 MAX_SECONDS = 7 * 24 * 3600
 
 _FORMAT = FileFormat("pose file", version=1)
+_LEAD_SHARE = 0.25  # of the main person's prominence
 _ARRAYS = ("positions", "confidence", "times")
 
 
@@ -51,6 +52,17 @@ class Recording:
     def main_person(self) -> int | None:
         """The id of whoever is most in view, by size and time."""
         return max(self.tracks, key=lambda person: prominence(self.tracks[person]), default=None)
+
+    def leads(self) -> list[int]:
+        """The main person, then whoever takes their place before or after, as across a cut."""
+        weights = {person: prominence(track) for person, track in self.tracks.items()}
+        spans: dict[int, tuple[float, float]] = {}
+        for person in sorted(weights, key=lambda person: -weights[person]):
+            start, end = self.tracks[person].times[[0, -1]]
+            alone = all(end < first or last < start for first, last in spans.values())
+            if alone and weights[person] >= _LEAD_SHARE * max(weights.values()):
+                spans[person] = start, end
+        return list(spans)
 
     def save(self, path: Path) -> None:
         header = {
@@ -87,8 +99,9 @@ class Recording:
 
 
 def prominence(track: PoseSequence) -> float:
-    """The extent of the seen joints, summed over frames."""
+    """The extent of the seen joints, summed over the seconds in view."""
     seen = track.confidence[..., None] > 0
     high = np.max(track.positions, 2, where=seen, initial=-np.inf)
     low = np.min(track.positions, 2, where=seen, initial=np.inf)
-    return float((high - low).max(-1).clip(0).sum())
+    seconds = np.diff(track.times, prepend=track.times[0] - 0.1).clip(max=MAX_GAP_SECONDS)
+    return float(((high - low).max(-1).clip(0) * seconds).sum())

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from pose.errors import InputError
 from pose.layouts import Layout
 
+SEEN = 0.15  # a joint with less confidence than this is taken as absent
 MAX_GAP_SECONDS = 0.45  # movement is interpolated across shorter gaps only
 
 

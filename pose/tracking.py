@@ -15,8 +15,8 @@ MEMORY_SECONDS = 3.0  # someone unseen for longer comes back under a new id
 
 # Log-odds of presence: clear people reach 6 to 9; figures seen in furniture and tiny, blurred
 # people both 2 to 5. Such a figure must last, and not be much fainter than the others in view.
-_CLEAR, _FAINT, _MUCH_FAINTER = 5.4, 3.3, 2.5
-_CLEAR_EVIDENCE, _LASTING_SECONDS = 0.6, 3.5
+_CLEAR, _FAINT, _MUCH_FAINTER = 5.4, 3.3, 4.7
+_CLEAR_EVIDENCE, _TRAVEL_EVIDENCE, _LASTING_SECONDS = 0.6, 0.6, 3.5
 # A person under `_TINY` pixels tall is faint for a reason.
 _TINY, _TINY_FAINT, _TINY_LASTING_SECONDS = 110, 2.2, 1.0
 _TORSO = MEDIAPIPE_33.indices("*_shoulder *_hip")
@@ -87,7 +87,9 @@ class _Identity:
         faint = _FAINT
         if self.last.size < _TINY:
             faint, lasting_seconds = _TINY_FAINT, min(lasting_seconds, _TINY_LASTING_SECONDS)
-        bar = max(faint * self.seconds, 0 if self.travelled else self.bar)
+        bar = max(faint * self.seconds, self.bar)
+        if self.travelled:
+            bar = (faint - _TRAVEL_EVIDENCE) * self.seconds
         lasting = self.seconds > lasting_seconds and self.clarity > bar
         return lasting or self.clarity > _CLEAR * self.seconds + _CLEAR_EVIDENCE
 

@@ -1,9 +1,8 @@
-"""Reading upright RGB frames from video files, and writing H.264."""
+"""Reading upright RGB frames from video files."""
 
 import math
 from collections import deque
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
@@ -16,7 +15,7 @@ from av.video.reformatter import VideoReformatter
 from numpy.typing import NDArray
 
 from pose.errors import InputError
-from pose.storage import atomic_path, require_file
+from pose.storage import require_file
 
 Image = NDArray[np.uint8]  # (height, width, 3) RGB
 
@@ -27,7 +26,6 @@ _CONTAINERS = (
     "mov,matroska,avi,gif,apng,mpegts,mpeg,mpegvideo,m4v,flv,asf,ogg,h264,hevc,mxf,ivf,dv,rm,nut,"
     "yuv4mpegpipe"
 )
-_SIGNATURE = "Made by stgcn"
 _QUARTER_TURNS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
 
 
@@ -37,13 +35,38 @@ class Frame:
     image: Image
 
 
+class Upright:
+    """Turns one stream's frames into upright images with square pixels.
+
+    Attributes:
+        size: their width and height before shrinking, known from the first frame on.
+    """
+
+    def __init__(self, stream: av.VideoStream) -> None:
+        self.size = (0, 0)
+        self._stream, self._converter, self._turns = stream, VideoReformatter(), 0
+
+    def image(self, frame: av.VideoFrame, max_side: int | None) -> Image:
+        if self.size == (0, 0):  # later frames of another size are scaled to this one
+            # Asked once: asking ties the frame into a reference cycle.
+            self._turns = round(frame.rotation / 90) % 4
+            width = round(frame.width * float(self._stream.sample_aspect_ratio or 1))
+            self.size = (frame.height, width) if self._turns % 2 else (width, frame.height)
+        turns, shrink = self._turns, min(1, (max_side or math.inf) / max(self.size))
+        stored = self.size[::-1] if turns % 2 else self.size
+        image = self._converter.reformat(frame, format="rgb24", threads=1).to_ndarray()
+        # OpenCV scales faster than FFmpeg. It also copies, as it must: FFmpeg's aligned buffers,
+        # if held, fragment the heap, which then grows and grows.
+        scaled = cv2.resize(image, [max(1, round(side * shrink)) for side in stored])
+        return np.asarray(cv2.rotate(scaled, _QUARTER_TURNS[turns]) if turns else scaled, np.uint8)
+
+
 class VideoReader:
     """One pass over a video file. Use as a context manager.
 
     Attributes:
         stated_duration: seconds according to the header, or None.
         duration: seconds read so far.
-        size: upright width and height in square pixels, known from the first frame on.
         warning: set at the end if the file is cut short or damaged.
     """
 
@@ -53,10 +76,8 @@ class VideoReader:
         require_file(path)
         self.path = path
         self.duration = 0.0
-        self.size = (0, 0)
         self.warning: str | None = None
         self._damaged = False
-        self._turns: int | None = None
         try:
             options = {"format_whitelist": _CONTAINERS}
             self._container = av.open(f"file:{path}", container_options=options)
@@ -68,6 +89,7 @@ class VideoReader:
             self._container.close()
             raise
         stream = self._stream
+        self._upright = Upright(stream)
         self.comment = self._container.metadata.get("comment")
         bare = self._container.format.flags & av.format.Flags.no_timestamps.value
         rate = stream.codec_context.framerate if bare else stream.average_rate
@@ -80,6 +102,11 @@ class VideoReader:
             late = max(self._container.start_time or 0, 0)
             self.stated_duration = max(self._container.duration - late, 0) / av.time_base
 
+    @property
+    def size(self) -> tuple[int, int]:
+        """Upright width and height in square pixels, known from the first frame on."""
+        return self._upright.size
+
     def __enter__(self) -> Self:
         return self
 
@@ -88,13 +115,13 @@ class VideoReader:
 
     def frames(self, rate: float | None = None, max_side: int | None = None) -> Iterator[Frame]:
         """The first frame of each 1/`rate` seconds, or every frame, shrunk to fit `max_side`."""
-        converter, last_slot = VideoReformatter(), -1
+        last_slot = -1
         for time, frame in self._decode(rate):
             if rate is not None:
-                if (slot := _slot(time, rate)) == last_slot:
+                if (slot := time_slot(time, rate)) == last_slot:
                     continue
                 last_slot = slot
-            yield Frame(time, self._upright(frame, converter, max_side))
+            yield Frame(time, self._upright.image(frame, max_side))
         if not self.duration:
             raise InputError(f"{self.path}: no frame of the video can be decoded")
         if self.stated_duration and self.duration < self.stated_duration - 1:
@@ -132,7 +159,8 @@ class VideoReader:
             if origin is not None and packet.pts is not None and packet.time_base:
                 due = float(packet.pts * packet.time_base) - origin
                 needless = rate is not None and any(
-                    other < due and _slot(other, rate) == _slot(due, rate) for other in recent
+                    other < due and time_slot(other, rate) == time_slot(due, rate)
+                    for other in recent
                 )
                 self._stream.codec_context.skip_frame = "NONREF" if needless else "DEFAULT"
                 recent.append(due)
@@ -159,61 +187,7 @@ class VideoReader:
         except av.FFmpegError:
             self._damaged = True
 
-    def _upright(
-        self, frame: av.VideoFrame, converter: VideoReformatter, max_side: int | None
-    ) -> Image:
-        if self._turns is None:  # asked once: asking ties the frame into a reference cycle
-            self._turns = round(frame.rotation / 90) % 4
-        turns = self._turns
-        order = -1 if turns % 2 else 1
-        if self.size == (0, 0):  # later frames of another size are scaled to this one
-            width = round(frame.width * float(self._stream.sample_aspect_ratio or 1))
-            self.size = (frame.height, width) if turns % 2 else (width, frame.height)
-        shrink = min(1, (max_side or math.inf) / max(self.size))
-        width, height = (max(1, round(side * shrink)) for side in self.size[::order])
-        image = converter.reformat(frame, format="rgb24", threads=1).to_ndarray()
-        # OpenCV scales faster than FFmpeg. It also copies, as it must: FFmpeg's aligned buffers,
-        # if held, fragment the heap, which then grows and grows.
-        scaled = cv2.resize(image, (width, height))
-        return np.asarray(cv2.rotate(scaled, _QUARTER_TURNS[turns]) if turns else scaled, np.uint8)
 
-
-def _slot(time: float, rate: float) -> int:
+def time_slot(time: float, rate: float) -> int:
+    """Which 1/`rate` seconds `time` lies in."""
     return math.floor((time + 0.002) * rate)  # containers round times to the millisecond
-
-
-def _is_ours(path: Path) -> bool:
-    try:
-        with VideoReader(path) as video:
-            return video.comment == _SIGNATURE
-    except InputError:
-        return path.is_file() and not path.stat().st_size
-
-
-@contextmanager
-def video_writer(path: Path, frame_rate: Fraction | int) -> Iterator[Callable[[Frame], None]]:
-    """Yield a function that appends a frame, at its own time, to an MP4 that browsers play."""
-    if path.exists() and not _is_ours(path):
-        raise InputError(f"{path}: exists and was not made by stgcn, so it is not overwritten")
-    clock = Fraction(1, 90_000)
-    with ExitStack() as stack:
-        file = stack.enter_context(atomic_path(path))
-        container = stack.enter_context(
-            av.open(f"file:{file}", "w", "mp4", options={"movflags": "+faststart"})
-        )
-        container.metadata["comment"] = _SIGNATURE
-        stream = container.add_stream("libx264", frame_rate, {"preset": "veryfast", "crf": "21"})
-        encoder = stream.codec_context
-        encoder.pix_fmt, encoder.time_base = "yuv420p", clock
-
-        def write(frame: Frame) -> None:
-            if not encoder.is_open:  # 4:2:0 needs even sides
-                encoder.height, encoder.width = (side + side % 2 for side in frame.image.shape[:2])
-            picture = av.VideoFrame.from_ndarray(frame.image, "rgb24")
-            picture.pts, picture.time_base = round(frame.time / clock), clock
-            container.mux(stream.encode(picture))
-
-        yield write
-        if not encoder.is_open:
-            raise InputError(f"{path}: not written, as there was no frame")
-        container.mux(stream.encode())

@@ -10,7 +10,7 @@ cd "$work"
 python -c "
 import fcntl, socket, struct, pathlib
 from pose.figure import film, perform
-from pose.video import video_writer
+from pose.encoding import video_writer
 fcntl.ioctl(socket.socket(), 0x8914, struct.pack('16sh22x', b'lo', 1))  # loopback up
 for action in ('wave', 'squat'):
     with video_writer(pathlib.Path('clips', action, 'a.mp4'), 30) as write:

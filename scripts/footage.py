@@ -11,7 +11,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from pose.video import Frame, Image, VideoReader, video_writer
+from pose.encoding import video_writer
+from pose.video import Frame, Image, VideoReader
 
 _WEIZMANN = {"jack": "jumping_jack", "pjump": "jump", "wave1": "wave", "wave2": "wave"}
 _GMDCSA = {

@@ -6,9 +6,9 @@ import numpy as np
 import torch
 
 from pose import PoseSequence, Recording
+from pose.encoding import video_writer
 from pose.figure import perform, place
 from pose.layouts import BODY_15
-from pose.video import video_writer
 from stgcn_app.graph.inputs import Inputs
 from stgcn_app.graph.skeleton import SkeletonGraph
 from stgcn_app.models.checkpoint import Checkpoint

@@ -7,10 +7,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from pose import Layout
+from pose.sequence import SEEN
 from stgcn_app.data.foreign import foreign_features
 from stgcn_app.graph.inputs import FOREIGN_STYLES, Inputs
-
-SEEN = 0.15  # a joint with less confidence than this is taken as absent
 
 _REACH = 8.0  # bone lengths at which travel and speed level off
 

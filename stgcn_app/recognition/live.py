@@ -16,8 +16,8 @@ from pose.video import Frame
 from stgcn_app.models.spec import ModelSpec
 from stgcn_app.recognition.result import top_scores
 from stgcn_app.recognition.scorer import Scorer
-from stgcn_app.recognition.timeline import Timeline
-from stgcn_app.recognition.windows import MAX_GAP_SECONDS, sample
+from stgcn_app.recognition.timeline import ALARM_SCORE, Timeline
+from stgcn_app.recognition.windows import ABSENCE_SECONDS, sample
 
 _SCORING_SECONDS = 0.19  # between looks at a person's last window
 _WARM_UP_SECONDS = 0.55  # of movement, before the first label
@@ -123,7 +123,7 @@ class LiveSession:
         events = []
         for key, watched in list(self._watched.items()):
             last_seen = watched.history[-1]
-            if time - last_seen[0] > MAX_GAP_SECONDS:
+            if time - last_seen[0] > ABSENCE_SECONDS:
                 events += watched.ending(last_seen[0])
                 shown = watched.shown and LivePerson(watched.shown.id, last_seen[1])
                 self._watched[key] = _Watched(Timeline(self._spec), deque([last_seen]), shown)
@@ -133,7 +133,7 @@ class LiveSession:
 
     def _score(self, watched: _Watched, in_view: list[_Watched], frame: Frame) -> list[Event]:
         time, inputs, history = frame.time, self._spec.inputs, watched.history
-        if len(history) > 1 and history[1][0] - history[0][0] > MAX_GAP_SECONDS:
+        if len(history) > 1 and history[1][0] - history[0][0] > ABSENCE_SECONDS:
             history.popleft()
         since = time - (history[0][0] if watched.scored_at is None else watched.scored_at)
         if not watched.shown or since < (
@@ -156,6 +156,8 @@ class LiveSession:
         timeline, watched.scored_at = watched.timeline, time
         timeline.advance(widened := timeline.with_unknown(scores), min(since, 0.3))
         label, score = timeline.labels[timeline.current], float(widened[timeline.current])
+        if label in self._spec.urgent and label != watched.shown.label and score < ALARM_SCORE:
+            return []
         events = []
         if label != watched.shown.label:
             events = [*watched.ending(time), Event("start", time, watched.shown.id, label, score)]

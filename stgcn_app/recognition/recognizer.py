@@ -133,9 +133,11 @@ class Recognizer:
                     people[person].segments.append(segment)
                     within = (segment.start <= part.times) & (part.times < segment.end + 1e-9)
                     scored[segment] = scores[within]
-        if (main := recording.main_person()) is None:
+        if not people:
             return Result(source, None, 0.0, {}, [], recording)
-        chosen = main_segments(people[main].segments, list(scored), self.spec)
+        everyones = [segment for person in people.values() for segment in person.segments]
+        leading = [segment for lead in recording.leads() for segment in people[lead].segments]
+        chosen = main_segments(leading, everyones, self.spec)
         means = np.concatenate([scored[segment] for segment in chosen]).mean(0).tolist()
         label, by_class = chosen[0].label, dict(zip(self.spec.classes, means, strict=True))
         if label == UNKNOWN:

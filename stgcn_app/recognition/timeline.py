@@ -8,9 +8,12 @@ from numpy.typing import NDArray
 
 from stgcn_app.models.spec import UNKNOWN, ModelSpec
 
+ALARM_SCORE = 0.75  # an urgent class must reach this at some moment
+
 _SWITCH_COST = 0.6  # log-odds, summed over seconds, that a change of label must earn
 _FLOOR = 0.02  # no single frame rules a label out
-_GLIMPSE_SECONDS = 0.45  # too little to raise an alarm on
+# Too little to raise an alarm on: of the action, and of the person.
+_GLIMPSE_SECONDS, _BRIEF_STAY_SECONDS = 0.45, 1.25
 _PAUSE_SECONDS = 2.0  # a shorter rest between two bouts of one action belongs to it
 
 
@@ -71,9 +74,15 @@ class Timeline:
             last = first + len(list(run))
             score = float(scores[first:last, label].mean())
             name = self.labels[label]
-            if name in self._spec.urgent and edges[last] - edges[first] < _GLIMPSE_SECONDS:
+            if name in self._spec.urgent and (
+                scores[first:last, label].max() < ALARM_SCORE
+                or edges[last] - edges[first] < _GLIMPSE_SECONDS
+                or end - times[0] < _BRIEF_STAY_SECONDS
+            ):
                 name, score = UNKNOWN, float(scores[first:last, self._unknown].mean())
             segments.append(Segment(float(edges[first]), float(edges[last]), name, score))
+            if len(segments) > 1 and segments[-2].label == name:
+                segments[-2:] = [_joined(*segments[-2:])]
             self._bridge_pause(segments)
             first = last
         return segments
@@ -88,9 +97,11 @@ class Timeline:
             and pause.end - pause.start < _PAUSE_SECONDS
         )
         if idle and before.label == after.label and after.label not in roles:
-            segments[-3:] = [
-                Segment(before.start, after.end, after.label, mean_score([before, after]))
-            ]
+            segments[-3:] = [_joined(before, after)]
+
+
+def _joined(before: Segment, after: Segment) -> Segment:
+    return Segment(before.start, after.end, after.label, mean_score([before, after]))
 
 
 def mean_score(segments: list[Segment]) -> float:

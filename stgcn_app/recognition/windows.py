@@ -10,7 +10,7 @@ from pose import PoseSequence, Recording
 from pose.recording import prominence
 from stgcn_app.graph.inputs import Inputs, window_starts
 
-MAX_GAP_SECONDS = 1.25  # what a person does before and after a longer gap is judged apart
+ABSENCE_SECONDS = 1.25  # what a person does before and after a longer gap is judged apart
 
 _BATCH = 16
 
@@ -53,7 +53,7 @@ class Passage:
 def passages(recording: Recording, person: int, inputs: Inputs) -> Iterator[Passage]:
     """For a two-person model, each comes with whoever else is most in view meanwhile."""
     track = recording.tracks[person]
-    breaks = np.flatnonzero(np.diff(track.times) > MAX_GAP_SECONDS)
+    breaks = np.flatnonzero(np.diff(track.times) > ABSENCE_SECONDS)
     for start, last in zip(
         track.times[np.r_[0, breaks + 1]], track.times[np.r_[breaks, -1]], strict=True
     ):

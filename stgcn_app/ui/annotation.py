@@ -5,8 +5,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from pose.encoding import video_writer
 from pose.storage import atomic_path
-from pose.video import Frame, Image, VideoReader, video_writer
+from pose.video import Frame, Image, VideoReader
 from stgcn_app.recognition.recognizer import Explanation, Recognizer
 from stgcn_app.recognition.result import Result
 from stgcn_app.ui import drawing

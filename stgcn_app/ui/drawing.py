@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pose import Layout
+from pose.sequence import SEEN
 from pose.video import Image
 from stgcn_app.models.spec import UNKNOWN
 
@@ -24,7 +25,6 @@ _PEOPLE = [
     (190, 130, 255),
     (230, 200, 40),
 ]
-_DRAWN = 0.15  # joints with less confidence are left out
 
 
 def person_colour(person: int) -> Colour:
@@ -76,13 +76,13 @@ def draw_skeleton(
     width = _line_width(joints)
     for a, b in layout.bones:
         _line(image, joints[a], joints[b], colour, width)
-    for joint in joints[joints[:, 2] >= _DRAWN]:
+    for joint in joints[joints[:, 2] >= SEEN]:
         cv2.circle(image, _point(joint), width, WHITE, -1, cv2.LINE_AA)
 
 
 def draw_tag(image: Image, joints: NDArray[np.float32], text: str, colour: Colour) -> None:
     """A caption over the head, kept inside the picture."""
-    if not len(seen := joints[joints[:, 2] >= _DRAWN]):
+    if not len(seen := joints[joints[:, 2] >= SEEN]):
         return
     size = text_size(image)
     width, height = text_width(text, size) + size, 1.6 * size
@@ -114,7 +114,7 @@ def draw_responses(
     for a, b in layout.bones:
         _line(image, joints[a], joints[b], _BONE_BLUE, width)
     for joint, response in zip(joints, responses.tolist(), strict=True):
-        if joint[2] >= _DRAWN:
+        if joint[2] >= SEEN:
             shade = (round(255 - 95 * response), *[round(170 * (1 - response) ** 2)] * 2)
             cv2.circle(
                 image, _point(joint), round(width * (1 + 5 * response)), shade, -1, cv2.LINE_AA
@@ -134,14 +134,14 @@ def draw_scores(image: Image, scores: dict[str, float], status: str, colour: Col
 
 
 def _line_width(joints: NDArray[np.float32]) -> int:
-    seen = joints[joints[:, 2] >= _DRAWN, :2]
+    seen = joints[joints[:, 2] >= SEEN, :2]
     return int(np.clip(np.ptp(seen, axis=0).max() / 130, 1, 12).round()) if len(seen) else 1
 
 
 def _line(
     image: Image, a: NDArray[np.float32], b: NDArray[np.float32], colour: Colour, width: int
 ) -> None:
-    if min(a[2], b[2]) >= _DRAWN:
+    if min(a[2], b[2]) >= SEEN:
         cv2.line(image, _point(a), _point(b), colour, width, cv2.LINE_AA)
 
 

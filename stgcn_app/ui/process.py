@@ -1,18 +1,33 @@
-"""Process-wide settings for the commands that read video. A library must not make them."""
+"""Process-wide settings for the commands. A library must not make them."""
 
 import atexit
+import ctypes
 import gc
 import os
+import platform
 import sys
 from types import ModuleType
 
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
+
+
+def reuse_freed_memory() -> None:
+    """glibc returns large arrays to the system, and faults them in anew at every step."""
+    if sys.platform == "linux" and platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_MMAP_THRESHOLD, 32 << 20)  # the most that it allows
+        mallopt(_M_TRIM_THRESHOLD, 1 << 30)
+
 
 def tune_for_video() -> None:
-    """Call before torch and MediaPipe are imported."""
-    os.environ.setdefault("OMP_NUM_THREADS", "1")  # torch's idle threads would spin
+    """Call before torch, OpenCV and MediaPipe are imported."""
+    reuse_freed_memory()
+    for library in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
+        os.environ.setdefault(library, "1")  # the landmarkers fill the cores; idle threads spin
     sys.setswitchinterval(0.0005)  # a landmarker waits for the GIL after every frame
     # Collecting among the libraries' million objects slows both their import and the exit.
     gc.set_threshold(20_000)
     atexit.register(gc.freeze)
-    # MediaPipe imports pyplot for drawing of its own; nothing here uses either.
-    sys.modules.setdefault("matplotlib.pyplot", ModuleType("pyplot"))
+    # MediaPipe imports these for microphones and for drawing of its own.
+    for unused in ("sounddevice", "matplotlib.pyplot"):
+        sys.modules.setdefault(unused, ModuleType(unused))

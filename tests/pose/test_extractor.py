@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from pose import InputError
 from pose.bundles import stock_bundle
+from pose.cuts import CutDetector
 from pose.extractor import PoseExtractor
 from pose.figure import backdrop, draw_figure, perform, place
 from pose.landmarker import Pose, Region
@@ -51,6 +52,20 @@ def test_workers_and_a_task_file_change_nothing(jack_video, tmp_path):
         PoseExtractor(jack_video)
 
 
+def test_only_still_moments_are_skipped(jack_video, recognizer):
+    (track,) = recognizer.extractor.extract(jack_video, 10).tracks.values()
+    steps, starts = np.diff(track.times).round(2), track.times[:-1]
+    assert np.median(steps[starts < 1.3]) == steps.max() == 0.2
+    assert np.median(steps[starts > 1.7]) == 0.1
+
+
+def test_a_repeated_frame_in_a_pan_is_no_cut():
+    blocks = np.random.default_rng(0).integers(0, 255, (12, 60, 3), np.uint8)
+    wall, cuts = blocks.repeat(20, 0).repeat(20, 1), CutDetector()
+    said = [cuts.is_cut(wall[:, x : x + 320]) for x in (0, 20, 40, 60, 60, 80, 100)]
+    assert not any(said[2:])
+
+
 def test_ids_survive_a_crossing(tmp_path, recognizer):
     still, path = (
         place(perform("stand", 6), 0, 330, 140),
@@ -89,9 +104,8 @@ def test_a_cut_starts_a_new_person(tmp_path, jack_frames, recognizer):
 
 def sighting(x):
     joints = MEDIAPIPE_33.rest_pose() * 100 + np.float32([x, 200])
-    return Sighting(
-        Pose(joints, np.ones(33, "f4"), Region.around(joints), 0.9999), np.zeros((2, 3), "f4")
-    )
+    region = Region(np.float32([x, 200]), np.float32([0, -70]))
+    return Sighting(Pose(joints, np.ones(33, "f4"), region, 0.9999), np.zeros((2, 3), "f4"))
 
 
 @given(st.lists(st.permutations(range(4)), min_size=2, max_size=20), st.floats(-15, 15))

@@ -9,7 +9,8 @@ import numpy as np
 import pytest
 
 from pose import InputError
-from pose.video import VideoReader, video_writer
+from pose.encoding import video_writer
+from pose.video import VideoReader
 from stgcn_app.ui.annotation import save_video
 from tests.helpers import write_video
 
@@ -171,10 +172,13 @@ def test_a_playlist_opens_no_other_file(text, tmp_path, jack_video):
             VideoReader(tmp_path / name)
 
 
-def test_huge_frames_are_refused(tmp_path):
-    (path := tmp_path / "huge.y4m").write_bytes(b"YUV4MPEG2 W12000 H12000 F25:1 C420\nFRAME\n")
-    with pytest.raises(InputError, match="8192x8192"):
-        VideoReader(path)
+def test_4k(tmp_path, jack_frames, recognizer):
+    def enlarged(image):
+        return cv2.resize(np.pad(image, [(0, 0), (80, 80), (0, 0)], "edge"), (3840, 2160))
+
+    encode(tmp_path / "4k.mp4", jack_frames[::5], edit=enlarged, stamp=lambda pts: pts * 5)
+    result = recognizer.classify(tmp_path / "4k.mp4")
+    assert (result.label, result.recording.size) == ("jumping_jack", (3840, 2160))
 
 
 def test_only_our_own_videos_are_overwritten(tmp_path, jack_frames):

@@ -23,6 +23,13 @@ def test_the_main_person_is_the_one_most_in_view(recognizer):
     assert recognizer.classify(recording_of(far, near)).label == "squat"
 
 
+def test_whoever_takes_the_main_persons_place_counts_too(recognizer):
+    first, later = drawn_track(("stand", 6)), drawn_track(("wave", 4), start=6)
+    assert recognizer.classify(recording_of(first, later)).label == "wave"
+    beside = drawn_track(("wave", 4), start=2, x=100)
+    assert recognizer.classify(recording_of(first, beside)).label == "stand"
+
+
 def test_a_gap_invents_no_fall(recognizer):
     upright = drawn_track(("stand", 3))
     lying = upright.positions[..., ::-1] + np.float32([0, 120])
@@ -66,15 +73,7 @@ def test_real_footage(real_data, recognizer):
     assert np.mean([r.label == e.label for r, e in zip(results, examples, strict=True)]) >= 0.8
 
 
-@pytest.mark.parametrize(
-    "name",
-    [
-        pytest.param("av1.mp4", marks=pytest.mark.xfail(reason="the person is lost in mid-fall")),
-        "hevc.mp4",
-        "vfr.mp4",
-        "rotation_tag.mp4",
-    ],
-)
+@pytest.mark.parametrize("name", ["av1.mp4", "hevc.mp4", "vfr.mp4", "rotation_tag.mp4"])
 def test_one_fall_stored_four_ways(real_data, recognizer, name):
     result = recognizer.classify(real_data / "awkward" / name)
     assert [

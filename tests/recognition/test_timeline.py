@@ -19,6 +19,7 @@ SCORES = {
     "s": (0.96, 0.02, 0.02),
     "w": (0.02, 0.96, 0.02),
     "f": (0.02, 0.02, 0.96),
+    "~": (0.2, 0.15, 0.65),
     "?": (0.3, 0.36, 0.34),
 }
 
@@ -35,6 +36,9 @@ def segments_of(frames):
         ("s" * 20 + "w" * 10, [(0, "stand"), (2, "wave")]),
         ("w" * 20 + "s" * 10 + "w" * 20, [(0, "wave")]),
         ("f" * 10 + "s" * 10 + "f" * 10, [(0, "fall"), (1, "stand"), (2, "fall")]),
+        ("s" * 20 + "~" * 20, [(0, "stand"), (2, "unknown")]),
+        ("s" * 20 + "~" * 19 + "f", [(0, "stand"), (2, "fall")]),
+        ("f" * 10, [(0, "unknown")]),
         ("?" * 30, [(0, "unknown")]),
     ],
 )
@@ -42,7 +46,7 @@ def test_segments(frames, expected):
     assert [(segment.start, segment.label) for segment in segments_of(frames)] == expected
 
 
-@given(st.lists(st.tuples(st.sampled_from("swf?"), st.integers(1, 25)), min_size=1, max_size=12))
+@given(st.lists(st.tuples(st.sampled_from("swf~?"), st.integers(1, 25)), min_size=1, max_size=12))
 def test_segments_tile_the_time(runs):
     frames = "".join(letter * count for letter, count in runs)
     segments = segments_of(frames)

@@ -47,12 +47,11 @@ def read_skeleton(path: Path) -> PoseSequence:
     positions = np.zeros((0, _JOINTS, 3), np.float32)
     if starts:
         positions = _parse_joints(path, lines, starts) * KINECT_AXES
-    tracks = []
+    tracks, real = [], positions.any((1, 2)) & np.isfinite(positions).all((1, 2))
     for sightings in bodies.values():
         times, rows = np.array(sightings).T
-        real = positions[rows].any((1, 2)) & np.isfinite(positions[rows]).all((1, 2))
-        if real.any():
-            tracks.append((times[real], positions[rows[real]]))
+        if (kept := real[rows]).any():
+            tracks.append((times[kept], positions[rows[kept]]))
     if len(tracks) > 1:
         tracks = [track for track in tracks if _is_plausible(track[1])] or tracks
         tracks.sort(key=lambda track: -track[1].var(0).sum() * len(track[0]))
@@ -111,5 +110,5 @@ def _parse_joints(path: Path, lines: list[bytes], starts: list[int]) -> NDArray[
 
 def _is_plausible(joints: NDArray[np.float32]) -> bool:
     """Furniture taken for a body is brief, or mostly wider than a person."""
-    width, height = np.ptp(joints[..., :2], axis=1).T
+    width, height = np.ptp(joints.transpose(1, 2, 0)[:, :2].copy(), axis=0)  # faster on rows
     return len(joints) >= _MIN_FRAMES and bool((width > 0.8 * height).mean() < 0.7)

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from pose.extractor import PoseExtractor
 
 _CACHED_RATE = 10.0
+_EXTRACTOR_REVISION = 1  # raise it when poses found before should be found again
 _creation = threading.Lock()
 
 
@@ -34,7 +35,7 @@ class Job:
 
     def run(self) -> tuple[Recording, bool]:
         """The poses, and whether they were new: a pose file of this video and settings is kept."""
-        settings = self.rate, self.pose_model and fingerprint(self.pose_model)
+        settings = _EXTRACTOR_REVISION, self.rate, self.pose_model and fingerprint(self.pose_model)
         origin = [fingerprint(self.video), _digest(settings), _digest(self.video.resolve())]
         stored = None
         with suppress(InputError):  # absent or damaged, so it is made afresh

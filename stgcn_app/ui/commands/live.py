@@ -15,8 +15,9 @@ import cv2
 import numpy as np
 
 from pose import InputError
+from pose.encoding import video_writer
 from pose.layouts import MEDIAPIPE_33
-from pose.video import Frame, Image, video_writer
+from pose.video import Frame, Image
 from stgcn_app.recognition.recognizer import Recognizer
 from stgcn_app.ui import drawing
 from stgcn_app.ui.console import printable, say

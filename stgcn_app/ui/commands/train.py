@@ -12,6 +12,7 @@ from stgcn_app.models.checkpoint import Checkpoint
 from stgcn_app.training.settings import Hardware, Settings
 from stgcn_app.ui.commands.extract import extract_cached
 from stgcn_app.ui.console import printable, progress_bar, say
+from stgcn_app.ui.process import reuse_freed_memory
 
 _LISTED = 20
 
@@ -19,6 +20,7 @@ _LISTED = 20
 def train(data: Path, out: Path, settings: Settings, hardware: Hardware, resume: bool) -> None:
     from stgcn_app.training import run
 
+    reuse_freed_memory()
     if resume:
         settings = run.stored_settings(out, settings)
     else:

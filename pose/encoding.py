@@ -1,0 +1,52 @@
+"""Writing H.264 video."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from fractions import Fraction
+from pathlib import Path
+
+from pose.video import Frame, VideoReader  # isort: skip  # it imports cv2, which must precede av
+
+import av
+
+from pose.errors import InputError
+from pose.storage import atomic_path
+
+_SIGNATURE = "Made by stgcn"
+
+
+def _is_ours(path: Path) -> bool:
+    try:
+        with VideoReader(path) as video:
+            return video.comment == _SIGNATURE
+    except InputError:
+        return path.is_file() and not path.stat().st_size
+
+
+@contextmanager
+def video_writer(path: Path, frame_rate: Fraction | int) -> Iterator[Callable[[Frame], None]]:
+    """Yield a function that appends a frame, at its own time, to an MP4 that browsers play."""
+    if path.exists() and not _is_ours(path):
+        raise InputError(f"{path}: exists and was not made by stgcn, so it is not overwritten")
+    clock = Fraction(1, 90_000)
+    with ExitStack() as stack:
+        file = stack.enter_context(atomic_path(path))
+        container = stack.enter_context(
+            av.open(f"file:{file}", "w", "mp4", options={"movflags": "+faststart"})
+        )
+        container.metadata["comment"] = _SIGNATURE
+        stream = container.add_stream("libx264", frame_rate, {"preset": "veryfast", "crf": "21"})
+        encoder = stream.codec_context
+        encoder.pix_fmt, encoder.time_base = "yuv420p", clock
+
+        def write(frame: Frame) -> None:
+            if not encoder.is_open:  # 4:2:0 needs even sides
+                encoder.height, encoder.width = (side + side % 2 for side in frame.image.shape[:2])
+            picture = av.VideoFrame.from_ndarray(frame.image, "rgb24")
+            picture.pts, picture.time_base = round(frame.time / clock), clock
+            container.mux(stream.encode(picture))
+
+        yield write
+        if not encoder.is_open:
+            raise InputError(f"{path}: not written, as there was no frame")
+        container.mux(stream.encode())
