@@ -17,7 +17,7 @@ MAX_PEOPLE = 8
 _PATIENCE_SECONDS = 1.25  # how long we keep looking where somebody vanished
 _REAIM_ERROR = 0.25  # in radii: a region further off than this is measured again
 _SEARCH_SIDE = 448  # twice the detector's input
-_MIN_RADIUS = 12  # pixels
+_MIN_RADIUS, _FACELESS_RADIUS = 12, 70  # pixels: too small for any pose, and for the detector
 # The network sees figures in furniture, but is seldom sure of them. Levels of its presence score:
 _DOUBTED, _TRUSTED, _CERTAIN = 0.8, 0.93, 0.9995
 _JITTER, _SLOW = 0.02, 0.35  # radii, and radii a second: about 0.4 m/s
@@ -94,7 +94,9 @@ def _newcomers(landmarker: Landmarker, image: Image, look: Look, known: list[Pos
             if len(people) == MAX_PEOPLE or any(_offset(region, p.region) < 0.3 for p in people):
                 continue
             pose = _settle(landmarker, image, region, aims=3)
-            bar = (_CERTAIN if region is look.guess else _TRUSTED) if people else _DOUBTED
+            bar = _TRUSTED if people else _DOUBTED
+            if region is look.guess and (people or region.radius > _FACELESS_RADIUS):
+                bar = _CERTAIN  # the detector has not vouched for it, and could have
             if pose and pose.presence >= bar and not any(_repeats(pose, p) for p in people):
                 people.append(pose)
     return people[len(known) :]

@@ -9,18 +9,21 @@ from numpy.typing import NDArray
 
 from pose.landmarker import Pose
 from pose.layouts import MEDIAPIPE_33
+from pose.sequence import SEEN
 from pose.video import Image
 
 MEMORY_SECONDS = 3.0  # someone unseen for longer comes back under a new id
 
 # Log-odds of presence: clear people reach 6 to 9; figures seen in furniture and tiny, blurred
 # people both 2 to 5. Such a figure must last, and not be much fainter than the others in view.
-_CLEAR, _FAINT, _MUCH_FAINTER = 5.4, 3.3, 4.7
+_CLEAR, _FAINT, _MUCH_FAINTER = 5.4, 3.3, 2.5
+_SMALLER, _MUCH_FAINTER_IF_SMALLER = 0.8, 4.7
 _CLEAR_EVIDENCE, _TRAVEL_EVIDENCE, _LASTING_SECONDS = 0.6, 0.6, 3.5
 # A person under `_TINY` pixels tall is faint for a reason.
 _TINY, _TINY_FAINT, _TINY_LASTING_SECONDS = 110, 2.2, 1.0
 _TORSO = MEDIAPIPE_33.indices("*_shoulder *_hip")
 _ANCHOR = MEDIAPIPE_33.indices("nose *_shoulder *_hip")
+_HIPS = MEDIAPIPE_33.indices("*_hip")
 _THIGHS = MEDIAPIPE_33.indices("*_hip *_knee")
 _ALONG, _ACROSS = (a.ravel() for a in np.meshgrid(np.linspace(0.15, 0.85, 5), [0.2, 0.5, 0.8]))
 _CHEST_POINTS = np.stack(
@@ -80,6 +83,7 @@ class _Identity:
     origin: NDArray[np.float32]
     travelled: bool = False  # which furniture has not
     seconds: float = 0.0  # in view
+    hipless: float = 0.0  # those of them with only the upper body in view
     clarity: float = 0.0  # log-odds of presence, summed over those seconds
     bar: float = 0.0  # what it must exceed beside the others in view, summed alike
 
@@ -87,9 +91,7 @@ class _Identity:
         faint = _FAINT
         if self.last.size < _TINY:
             faint, lasting_seconds = _TINY_FAINT, min(lasting_seconds, _TINY_LASTING_SECONDS)
-        bar = max(faint * self.seconds, self.bar)
-        if self.travelled:
-            bar = (faint - _TRAVEL_EVIDENCE) * self.seconds
+        bar = max((faint - _TRAVEL_EVIDENCE * self.travelled) * self.seconds, self.bar)
         lasting = self.seconds > lasting_seconds and self.clarity > bar
         return lasting or self.clarity > _CLEAR * self.seconds + _CLEAR_EVIDENCE
 
@@ -106,7 +108,7 @@ class _Identity:
         clothes = (unlike.mean() if len(unlike) else 0.1) / (0.7 if gap < 0.25 else 0.35)
         return math.hypot(distance, growth, clothes)
 
-    def update(self, sighting: Sighting, time: float, clearest: float) -> None:
+    def update(self, sighting: Sighting, time: float, clearest: Sighting) -> None:
         gap = time - self.time
         share = min(1.0, gap / 0.3)
         self.velocity += share * ((sighting.place - self.last.place) / gap - self.velocity)
@@ -115,8 +117,11 @@ class _Identity:
         self.travelled |= math.hypot(*(sighting.place - self.origin)) > 0.6 * sighting.size
         seconds = min(gap, 0.2)
         self.seconds += seconds
+        self.hipless += seconds * bool((sighting.pose.confidence[_HIPS] < SEEN).all())
         self.clarity += sighting.clarity * seconds
-        self.bar += min(clearest - _MUCH_FAINTER, _CLEAR) * seconds
+        smaller = sighting.size < _SMALLER * clearest.size
+        margin = _MUCH_FAINTER_IF_SMALLER if smaller else _MUCH_FAINTER
+        self.bar += min(clearest.clarity - margin, _CLEAR) * seconds
         self.last, self.time = sighting, time
 
 
@@ -130,6 +135,7 @@ class Tracker:
     def __init__(self) -> None:
         self.confirmed: set[int] = set()
         self._identities: dict[int, _Identity] = {}
+        self._fragments: dict[int, float] = {}  # seconds of those seen briefly and in part
         self._count = 0
 
     def forget(self) -> None:
@@ -137,12 +143,12 @@ class Tracker:
         self._identities = {}
 
     def finish(self, duration: float) -> None:
-        """In a short shot, a quarter of its `duration` is long enough."""
-        self.confirmed |= {
-            i
-            for i, known in self._identities.items()
-            if known.is_person(min(max(duration / 4, 0.5), _LASTING_SECONDS))
-        }
+        """Judge with hindsight. In a short shot, a quarter of its `duration` is long enough."""
+        lasting = min(max(duration / 4, 0.5), _LASTING_SECONDS)
+        self.confirmed |= {i for i, known in self._identities.items() if known.is_person(lasting)}
+        # The networks can be sure of a head and shoulders in a hand that reaches in.
+        self.confirmed -= {i for i, seconds in self._fragments.items() if seconds < lasting}
+        self._fragments = {}
 
     def identify(self, sightings: list[Sighting], time: float) -> dict[int, Sighting]:
         known = {i: p for i, p in self._identities.items() if time - p.time <= MEMORY_SECONDS}
@@ -153,9 +159,10 @@ class Tracker:
         for row, sighting in enumerate(sightings):
             if row in matches:
                 person = ids[matches[row]]
-                known[person].update(sighting, time, max(s.clarity for s in sightings))
+                known[person].update(sighting, time, max(sightings, key=lambda s: s.clarity))
                 if known[person].is_person():
                     self.confirmed.add(person)
+                    self._note_fragment(person, known[person])
                 elif known[person].seconds < _LASTING_SECONDS:  # a clear start can be a fluke
                     self.confirmed.discard(person)
             else:
@@ -166,6 +173,11 @@ class Tracker:
             named[person] = sighting
         self._identities = known
         return named
+
+    def _note_fragment(self, person: int, identity: _Identity) -> None:
+        self._fragments.pop(person, None)
+        if identity.seconds < min(2 * identity.hipless, _LASTING_SECONDS):
+            self._fragments[person] = identity.seconds
 
 
 def _assign(costs: NDArray[np.float64]) -> dict[int, int]:

@@ -10,7 +10,9 @@ from stgcn_app.models.spec import UNKNOWN, ModelSpec
 
 ALARM_SCORE = 0.75  # an urgent class must reach this at some moment
 
-_SWITCH_COST = 0.6  # log-odds, summed over seconds, that a change of label must earn
+# Log-odds, summed over seconds, that a change of label must earn. People seldom go straight from
+# one action to another, so that costs more than to or from rest, or into something urgent.
+_SWITCH_COST, _ACTION_SWITCH_COST = 0.6, 1.2
 _FLOOR = 0.02  # no single frame rules a label out
 # Too little to raise an alarm on: of the action, and of the person.
 _GLIMPSE_SECONDS, _BRIEF_STAY_SECONDS = 0.45, 1.25
@@ -35,6 +37,9 @@ class Timeline:
         self.labels = spec.classes if UNKNOWN in spec.classes else (*spec.classes, UNKNOWN)
         self._unknown = self.labels.index(UNKNOWN)
         self._merit = np.zeros(len(self.labels))  # of the best history that ends in each label
+        acts = np.isin(self.labels, (*spec.resting, *spec.urgent), invert=True)
+        direct = np.outer(acts, acts) & bool(spec.resting)
+        self._costs = np.where(direct, _ACTION_SWITCH_COST, _SWITCH_COST) * (1 - np.eye(len(acts)))
 
     @property
     def current(self) -> int:
@@ -51,11 +56,9 @@ class Timeline:
 
     def advance(self, scores: NDArray[np.float32], seconds: float) -> NDArray[np.intp]:
         """Take in (labels,) scores that hold for `seconds`. Returns each label's best forerunner."""
-        best = self.current
-        self._merit -= self._merit[best]
-        forerunners = np.where(self._merit < -_SWITCH_COST, best, np.arange(len(scores)))
-        self._merit = self._merit.clip(-_SWITCH_COST) + seconds * np.log(scores + _FLOOR)
-        return forerunners
+        routes = self._merit - self._merit.max() - self._costs  # (to, from)
+        self._merit = routes.max(1) + seconds * np.log(scores + _FLOOR)
+        return routes.argmax(1)
 
     def segments(
         self, times: NDArray[np.float64], end: float, scores: NDArray[np.float32]

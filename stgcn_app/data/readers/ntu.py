@@ -47,7 +47,8 @@ def read_skeleton(path: Path) -> PoseSequence:
     positions = np.zeros((0, _JOINTS, 3), np.float32)
     if starts:
         positions = _parse_joints(path, lines, starts) * KINECT_AXES
-    tracks, real = [], positions.any((1, 2)) & np.isfinite(positions).all((1, 2))
+    real = np.asarray(positions.any((1, 2)) & np.isfinite(positions).all((1, 2)))
+    tracks = []
     for sightings in bodies.values():
         times, rows = np.array(sightings).T
         if (kept := real[rows]).any():
