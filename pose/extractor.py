@@ -126,12 +126,11 @@ class PoseExtractor:
 
     def _mend_seam(self, previous: _Stretch, stretch: _Stretch) -> None:
         """Carry the previous follower on until the stretch's own has found as many people."""
-        in_sight = len(previous.sightings[-1])
         for index, frame in enumerate(stretch.frames):
-            if len(stretch.sightings[index]) >= in_sight:
+            own = stretch.sightings[index]
+            if len(own) >= previous.follower.expected:
                 return
-            stretch.sightings[index] = self.sight(previous.follower, frame)
-            in_sight = len(stretch.sightings[index])
+            stretch.sightings[index] = max(self.sight(previous.follower, frame), own, key=len)
         stretch.follower = previous.follower
 
     def sight(self, follower: Follower, frame: Frame) -> list[Sighting]:

@@ -58,6 +58,11 @@ class Follower:
         self._targets: list[_Target] = []
         self._lookout = Lookout(opening)
 
+    @property
+    def expected(self) -> int:
+        """How many people it follows, or still waits for."""
+        return len(self._targets)
+
     def can_skip(self, time: float) -> bool:
         """Whether everyone is so slow that their joints at `time` may be interpolated."""
         idle = [t.slow and time - t.time < _SKIPPED_SECONDS for t in self._targets]

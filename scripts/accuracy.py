@@ -7,6 +7,7 @@ WORK keeps the edited videos, their poses and `motions.npz` (see `scripts.shippe
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -27,7 +28,6 @@ from scripts.shipped.library import divide, load_motions
 from scripts.shipped.motion import RATE, Motion, bits
 from stgcn_app import Recognizer
 from stgcn_app.recognition.result import Result
-from stgcn_app.recognition.timeline import main_segments
 from stgcn_app.ui.commands.extract import Job
 
 _FIRST_TEN = ("walk run squat push_up pull_up sit_up jumping_jack bend wave punch").split()
@@ -140,8 +140,8 @@ class Checks:
         self.top1("waves and punches from the waist up", examples, paths)
 
     def edits(self) -> None:
-        examples = self.labelled[::2]
-        self.top1("every other clip of wild and weizmann", examples)
+        examples = self.labelled
+        self.top1("wild and weizmann", examples)
         for name, edit, rate in (
             ("mirrored", lambda image: image[:, ::-1], None),
             (
@@ -161,7 +161,7 @@ class Checks:
     def joined(self) -> None:
         """A found segment matches at most one clip; resting segments count as found ones too."""
         examples = [
-            self.trimmed[i] for i in np.random.default_rng(0).permutation(len(self.trimmed))[:80]
+            self.trimmed[i] for i in np.random.default_rng(0).permutation(len(self.trimmed))
         ]
         counts = [
             int(list(footage.frames_of(e.path, 1000))[-1].time * 25 + 0.01) + 1 for e in examples
@@ -193,7 +193,8 @@ class Checks:
 
     def pairs(self) -> None:
         single = [example for example in self.trimmed if "multi_person" not in example.flags]
-        order, side = np.random.default_rng(0).permutation(len(single))[:80].reshape(-1, 2), 480
+        order = np.random.default_rng(0).permutation(len(single))
+        order, side = order[: len(order) // 2 * 2].reshape(-1, 2), 480
         paths = [
             footage.write(
                 self.work / f"pairs/{a}-{b}.mp4",
@@ -205,15 +206,13 @@ class Checks:
         for pair, result in zip(order, self.results(paths), strict=True):
             tracks, labels = result.recording.tracks, []
             for half in (0, 1):
-                there = [
-                    p
-                    for p in result.people
-                    if (np.median(tracks[p.id].positions[..., 0]) > side) == half
-                ]
-                own = max(there, key=lambda p: prominence(tracks[p.id])).segments if there else []
-                labels.append(
-                    main_segments(own, own, self.recognizer.spec)[0].label if own else None
-                )
+                there = {
+                    person: track
+                    for person, track in tracks.items()
+                    if (np.median(track.positions[..., 0]) > side) == half
+                }
+                alone = replace(result.recording, tracks=there)
+                labels.append(self.recognizer.classify(alone).label)
             right.append(labels == [single[index].label for index in pair])
             if self.mistakes and not right[-1]:
                 print("   ", [single[index].path.stem for index in pair], labels)
@@ -233,6 +232,7 @@ class Checks:
             for m in held_out
             if (m.labels == bits("lie|sit")).sum() >= RATE
         ]
+        lying += [m[-RATE:] for m in held_out if m.group.startswith("B_")]  # these end lying
         spared = [("lie", m) for m in lying] + [
             (m.topic, m) for m in held_out if m.topic in ("lie", "jump_rope")
         ]

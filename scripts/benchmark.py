@@ -10,62 +10,23 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Callable
-from dataclasses import dataclass
+from functools import cache
 from itertools import cycle
 from pathlib import Path
 
 import numpy as np
 import typer
 
-from pose.bundles import stock_bundle
+from pose.bundles import make_bundles, stock_bundle
+from pose.landmarker import Landmarker, Region
 from pose.networks import load_networks
 from pose.parallel import usable_cores
 from scripts import footage, generated
+from scripts.timing import STGCN, Timing, mean_seconds, timed
 
-STGCN = (sys.executable, "-m", "stgcn_app")
-_FLOOR_SECONDS = 0.011  # the landmark network, for one person in one frame
 _ONE_PERSON = "wild/squat/squat_05.mp4"
+_NEVER_STILL = "wild/jumping_jack/jumping_jack_03.mp4"
 _THREE_PEOPLE = "awkward/multi_person_exercise.avi"
-# A child's peak memory includes its parent's at the fork, so a small process starts it.
-_MEASURE = (
-    "import resource, subprocess, sys, time; start = time.perf_counter();"
-    "subprocess.run(sys.argv[1:], check=True, stderr=subprocess.DEVNULL);"
-    "usage = resource.getrusage(resource.RUSAGE_CHILDREN);"
-    "print(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)"
-)
-
-
-@dataclass(frozen=True)
-class Timing:
-    seconds: float
-    cpu_seconds: float
-    megabytes: float
-    output: str
-
-    def __str__(self) -> str:
-        return f"{self.seconds:.2f} s, {self.megabytes:.0f} MB"
-
-
-def timed(*command: object, repeats: int = 1) -> Timing:
-    """The median run of a whole process."""
-    runs = []
-    for _ in range(repeats):
-        lines = subprocess.check_output(
-            [sys.executable, "-c", _MEASURE, *map(str, command)], text=True
-        ).splitlines()
-        seconds, cpu_seconds, megabytes = map(float, lines[-1].split())
-        runs.append(Timing(seconds, cpu_seconds, megabytes, "\n".join(lines[:-1])))
-    return sorted(runs, key=lambda run: run.seconds)[repeats // 2]
-
-
-def mean_seconds(work: Callable[[], object], repeats: int) -> float:
-    work()
-    start = time.perf_counter()
-    for _ in range(repeats):
-        work()
-    return (time.perf_counter() - start) / repeats
 
 
 class Benchmarks:
@@ -86,7 +47,7 @@ class Benchmarks:
     ) -> None:
         ours = timed(*STGCN, "classify", video, "--json", repeats=3)
         peer = timed(*self.stock, people, video, repeats=repeats)
-        floor = seconds * 10 * people * _FLOOR_SECONDS / usable_cores()
+        floor = seconds * 10 * people * _landmark_seconds() / usable_cores()
         answer = json.loads(ours.output)
         _row(
             title,
@@ -97,6 +58,9 @@ class Benchmarks:
 
     def hd(self) -> None:
         self._classify("60 s, 720p30", self.video(_ONE_PERSON, 1280, 720, 30, 60), 60)
+
+    def busy(self) -> None:
+        self._classify("60 s, 720p30, never still", self.video(_NEVER_STILL, 1280, 720, 30, 60), 60)
 
     def full_hd(self) -> None:
         self._classify("60 s, 1080p60", self.video(_ONE_PERSON, 1920, 1080, 60, 60), 60)
@@ -272,6 +236,16 @@ class Benchmarks:
         )
 
 
+@cache
+def _landmark_seconds() -> float:
+    """The floor: one pass of the landmark network."""
+    landmarker, image = Landmarker(make_bundles(load_networks())), np.zeros((256, 256, 3), np.uint8)
+    region = Region(*np.array([[128, 128], [0, -128]], np.float32))
+    seconds = mean_seconds(lambda: landmarker.measure(image, region), 100)
+    print(f"the landmark network: {1000 * seconds:.1f} ms")
+    return seconds
+
+
 def _row(title: str, ours: Timing, peer: Timing, remark: str = "") -> None:
     print(f"{title}: {ours} beside {peer}: {peer.seconds / ours.seconds:.2f}x {remark}", flush=True)
 
@@ -279,7 +253,7 @@ def _row(title: str, ours: Timing, peer: Timing, remark: str = "") -> None:
 def main(
     data: Path,
     work: Path,
-    only: str = "hd full_hd three folder extract short help interfaces live skeleton_files cora growth scale",
+    only: str = "hd busy full_hd three folder extract short help interfaces live skeleton_files cora growth scale",
 ) -> None:
     benchmarks = Benchmarks(data, work)
     for name in only.split():

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 import typer
 
-from scripts.benchmark import STGCN, timed
+from scripts.timing import STGCN, timed
 from stgcn_app.files.tables import write_table
 
 # The command line, with AS-GCN stripped of the parts that `sys.argv[1]` names.
@@ -98,6 +98,14 @@ class Runs:
     def paper_size(self) -> None:
         self.run("penn_action", "--arch stgcn --epochs 15")
 
+    def race(self) -> None:
+        """CPU time to 97% on Penn Action, beside the paper's network and input in fp32."""
+        ours = self.run("penn_action", "--epochs 10")
+        peer = self.run(
+            "penn_action", "--arch stgcn --features joints --epochs 30 --full-precision"
+        )
+        print(f"{peer['cpu'] / ours['cpu']:.0f}x less CPU time")
+
     def teach(self) -> None:
         """Weizmann's ten classes from three people. The time includes poses unless they are cached."""
         self._teach("three", {"daria", "denis", "eli"})
@@ -127,7 +135,7 @@ class Runs:
 def main(
     data: Path,
     work: Path,
-    only: str = "standard asgcn ablation partitions paper_size teach leave_one_out",
+    only: str = "standard asgcn ablation partitions paper_size race teach leave_one_out",
 ) -> None:
     for name in only.split():
         getattr(Runs(data, work), name)()

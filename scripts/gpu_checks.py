@@ -7,7 +7,6 @@ the paper-size networks beside plain eager training.
 import json
 import os
 import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -19,6 +18,7 @@ from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 
 from scripts.generated import write_ntu_arrays
+from scripts.timing import STGCN
 from stgcn_app.data.sampling import Sampler
 from stgcn_app.data.store import ClipStore, open_store
 from stgcn_app.models.checkpoint import Checkpoint
@@ -27,14 +27,13 @@ from stgcn_app.training.module import ActionModule, Batch
 from stgcn_app.training.recipe import make_recipe
 from stgcn_app.training.settings import Settings
 
-_STGCN = [sys.executable, "-m", "stgcn_app"]
 _FRAMES, _BATCH = 100, 64
 
 
 def check_training(data: Path, work: Path) -> None:
     def start(name: str, *options: str) -> "subprocess.Popen[bytes]":
         command: list[str | Path] = [
-            *_STGCN,
+            *STGCN,
             "train",
             data,
             "--out",
@@ -57,7 +56,7 @@ def check_training(data: Path, work: Path) -> None:
         raise SystemExit("a run failed")
     evaluations = {
         name: subprocess.Popen(
-            [*_STGCN, "eval", work / name, data, "--json"], stdout=subprocess.PIPE
+            [*STGCN, "eval", work / name, data, "--json"], stdout=subprocess.PIPE
         )
         for name in runs
     }

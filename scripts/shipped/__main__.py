@@ -15,6 +15,7 @@ from pose.parallel import usable_cores
 from scripts.shipped.library import divide, load_motions, save_motions
 from scripts.shipped.recorded import SKELETON_SOURCES, VIDEO_SOURCES
 from scripts.shipped.training import INPUTS, train_model
+from stgcn_app.ui.process import reuse_freed_memory
 
 
 def prepare(data: Path, work: Path) -> None:
@@ -36,10 +37,11 @@ def main(
     model: Annotated[str, typer.Option(help="default or asgcn")] = "default",
     out: Annotated[Path | None, typer.Option(help="By default, its place in checkpoints/.")] = None,
     without: Annotated[str | None, typer.Option(help="A source to leave out, for a trial.")] = None,
-    samples: Annotated[int, typer.Option(help="Windows to train on; 0 only prepares.")] = 800_000,
+    samples: Annotated[int, typer.Option(help="Windows to train on; 0 only prepares.")] = 600_000,
     workers: int = max(1, usable_cores() - 1),
     seed: int = 0,
 ) -> None:
+    reuse_freed_memory()
     if not (work / "motions.npz").exists():
         prepare(data, work)
     if samples:

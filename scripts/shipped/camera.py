@@ -10,6 +10,7 @@ from pose.layouts import BODY_15
 from scripts.shipped.motion import ANKLES, HEAD, HIPS, KNEES, NECK, PELVIS, SHOULDERS, bits
 from stgcn_app.data.augmentation import Body, rotation, uniform
 from stgcn_app.data.features import masked_mean, split
+from stgcn_app.models.spec import UNKNOWN
 
 _ARMS, _LEGS = BODY_15.indices("*_elbow *_wrist"), [*KNEES, *ANKLES]
 
@@ -44,6 +45,7 @@ class Camera(nn.Module):
         positions, depth = self._film(positions, seen, flat.view(-1, 1, 1, 1))
         positions, seen = self._crop(positions, seen, labels)
         positions, seen = self._estimate(positions, seen, depth)
+        positions, seen, labels = _garble(positions, seen, labels)
         joints = torch.cat([positions, seen], -1)
         for middle, pair in ((NECK, SHOULDERS), (PELVIS, HIPS)):
             left, right = joints[:, :, pair[0]], joints[:, :, pair[1]]
@@ -122,7 +124,7 @@ class Camera(nn.Module):
         slips = (torch.rand_like(seen) < _draw(-0.04, 0.03, x)) * limbs * 0.13
         x = x + bias + level * _wander(x, 10) + (level + slips) * torch.randn_like(x)
         # The far limb is drawn onto the near one.
-        x = torch.lerp(x, x[:, :, self.twins], far * _chance(0.12, x) * _draw(0.3, 1, x))
+        x = torch.lerp(x, x[:, :, self.twins], far * _chance(0.08, x) * _draw(0.2, 0.9, x))
 
         def spells(chance: float, knots: int, low: float) -> Tensor:
             return _chance(chance, x) & (_wander(x[..., :1, :1], knots) > _draw(low, 2, x))
@@ -144,6 +146,28 @@ class Camera(nn.Module):
             spells(0.12, 14, 0.9)
             | spells(0.25, 8, 0.2) & ~upright & seen[:, :, PELVIS, None].bool()
         )
+
+
+def _garble(positions: Tensor, seen: Tensor, labels: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """Nonsense: for moments, in which the action goes on, or throughout, which is `unknown`.
+
+    In a fall, nonsense and losing the person are the rule rather than the exception.
+    """
+    x, one = positions, positions[..., :1, :1]
+    throughout = _chance(0.015, x)
+    lost = throughout | _chance(0.13, x) & (_wander(one, 16) > _draw(0.8, 1.7, x))
+    falling = (labels == bits("fall")).cummax(1)[0].cumsum(1)[..., None, None] - _draw(3, 9, x)
+    lost = lost | _chance(0.35, x) & (falling > 0) & (_wander(one, 16) > _draw(-1.2, 0.5, x))
+    vanished = _chance(0.25, x) & (falling > 0) & (falling < _draw(2, 12, x))
+    neck, turn = x[:, :, NECK, None], _wander(one, 14) * _draw(0.2, 1.1, x)
+    across, down = ((x - neck) * (0.3 * _wander(one, 14) - 0.15).exp()).split(1, -1)
+    turned = [across * turn.cos() - down * turn.sin(), across * turn.sin() + down * turn.cos()]
+    nonsense = neck + torch.cat(turned, -1) + _draw(0.08, 0.2, x) * _wander(x, 20)
+    return (
+        torch.where(lost & seen[:, :, NECK, None].bool(), nonsense, x),
+        seen * ~vanished,
+        torch.where(throughout[:, :, 0, 0] & (labels > 0), bits(UNKNOWN), labels),
+    )
 
 
 def _draw(low: float, high: float, like: Tensor) -> Tensor:

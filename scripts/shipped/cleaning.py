@@ -7,6 +7,7 @@ from scipy.spatial.transform import Rotation
 
 from pose import PoseSequence, rig
 from pose.layouts import BODY_15, PENN_13
+from pose.sequence import SEEN
 from scripts.shipped.motion import (
     ANKLES,
     HEAD,
@@ -21,7 +22,6 @@ from scripts.shipped.motion import (
     heading,
     turned,
 )
-from stgcn_app.data.features import SEEN
 
 _PARENTS = BODY_15.parents()
 _STANDARD = rig.articulate(rig.posture()[None])[0]

@@ -22,13 +22,22 @@ from scripts.shipped.motion import (
 _TOPIC_WEIGHTS = {
     "unknown": 3.5,
     "no_fall": 0.7,
-    "fall": 2,
-    "stand": 1.3,
+    "fall": 2.8,
+    "stand": 1.6,
+    "jump": 1.2,
+    "throw": 1.2,
     "walk": 1.7,
-    "sit": 1.4,
+    "sit": 1.6,
     "squat": 1.4,
 }
-_SYNTHETIC_SHARE = {"lunge": 0.75, "sit": 0.8, "jump": 0.7, "sit_up": 0.65, "unknown": 0.35}
+_SYNTHETIC_SHARE = {
+    "lunge": 0.75,
+    "sit": 0.8,
+    "jump": 0.8,
+    "stand": 0.6,
+    "sit_up": 0.65,
+    "unknown": 0.35,
+}
 _REVERSIBLE = ("squat", "push_up", "pull_up", "sit_up", "jumping_jack", "jump_rope", "unknown")
 _FADE = np.linspace(1, 0, 6, dtype=np.float32)[1:, None, None]  # hides the seam of a join
 

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
+from pose.sequence import SEEN
 from pose.storage import atomic_path
 from scripts.shipped.motion import Motion
 from scripts.shipped.recorded import KEPT_OUT
-from stgcn_app.data.features import SEEN
 
 _STEP = np.array([0.004, 0.004, 0.004, 0.25], np.float32)  # metres, and confidence
 _HELD_OUT_EVERY = 9

@@ -33,7 +33,6 @@ _NAMES = {
     "wave": "wave high_wave two_hand_wave horizontal_wave wave_your_hand wave_your_other_hand waveHands",
     "clap": "clap clapHands handclapping",
     "throw": "throw baseball_pitch throw_a_ball throw_a_ball_as_far_as_you_can",
-    "throw|unknown": "toss_paper",
     "punch": "punch boxing side_boxing",
     "kick": "forward_kick side_kick kick_a_ball kick_a_ball_with_the_other_leg",
     "run": "jog jogging running run_in_place",
@@ -50,12 +49,15 @@ _NAMES = {
     "bend|squat": "pickUp pick_up_one_hand pick_up_two_hands",
     "sit_down": "sit_down sitDown",
     "stand_up": "stand_up standUp",
-    "stand|unknown": "phone drink cross_arms",
+    "stand": "phone drink cross_arms",
+    "unknown|stand|bend": "toss_paper",  # into a bin at the feet
     "unknown|sit|stand": "strum_guitar",
-    "unknown|stand|walk": "put_on take_off drop_trash",
+    "unknown|stand|walk": "put_on take_off",
+    "walk|stand|unknown": "drop_trash",
     "unknown|throw": "tennis_serve hammer basketball_shot",
     "unknown|squat|bend": "clean_and_jerk",
     "unknown|punch": "push pull",
+    "unknown|throw|wave": "knock catch",
     "unknown|bend|throw": "pick_up_and_throw",
 }
 _LABELS = {kind: label for label, kinds in _NAMES.items() for kind in kinds.split()}

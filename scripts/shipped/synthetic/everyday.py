@@ -10,15 +10,33 @@ _WAYS = ("back", "back", "front", "side", "side")
 
 
 def _linger(s: Script, label: str, seconds: float, arms: str) -> None:
-    """Stay put: still, or now and then moving the hands or shifting the trunk."""
-    restless, lean = s.chance(0.6), s["lean"]
+    """Stay put: still, or now and then moving the hands, shifting the trunk or turning round."""
+    restless, lean, calm = s.chance(0.7), s["lean"], s.pick([0.8, 2.5])
     while seconds > 0:
-        s.to(still := s.u(0.3, 2.5), label)
+        s.to(still := s.u(0.1, calm), label)
         seconds -= still + 0.8
-        if restless:
-            one = {f"{s.sides()[0]}_arm": s.arm(arms)}
-            trunk = {"lean": lean + s.u(-8, 12), "twist": s.u(-25, 25), "tilt": s.u(-7, 7)}
+        if not restless:
+            continue
+        side = s.sides()[0]
+        one = {f"{side}_arm": s.arm(arms)}
+        trunk = {"lean": lean + s.u(-8, 16), "twist": s.u(-30, 30), "tilt": s.u(-9, 9)}
+        if label == "stand" and s.chance(0.2):
+            _shift_feet(s, side)
+        elif label == "sit" and s.chance(0.12):  # for something on the table or the floor
+            before, reach = s.now, {f"{side}_arm": s.arm("reaching forward")}
+            s.to(s.u(0.7, 1.4), label, None, **trunk | {"lean": lean + s.u(20, 55)}, **reach)
+            s.to(s.u(0, 0.8), label)
+            s.to(s.u(0.7, 1.4), label, before)
+        else:
             s.to(s.u(0.5, 1.4), label, None, **s.pick([one, one, s.arms(arms), trunk]))
+
+
+def _shift_feet(s: Script, side: str) -> None:
+    leg, turn = f"{side}_leg", s.pick([0, s.u(-35, 35)])
+    planted = s.now[SLOTS[leg]]
+    lifted = (s.u(5, 20), s.u(0, 10), s.u(-25, -5), 3)
+    s.to(s.u(0.3, 0.5), "stand|walk", None, turn=s["turn"] + turn, **{leg: lifted})
+    s.to(s.u(0.3, 0.5), "stand|walk", None, turn=s["turn"] + turn, **{leg: planted})
 
 
 def stand(s: Script) -> None:
@@ -39,15 +57,18 @@ def lie(s: Script) -> None:
 
 def _gait(s: Script, label: str, seconds: float, starts: bool, stops: bool) -> None:
     u, running, on_spot = s.u, label == "run", s.chance(0.12)
-    period = u(0.56, 0.82) if running else u(0.9, 1.8)
+    ambling = not running and s.chance(0.3)  # as about a room
+    period = u(0.56, 0.82) if running else u(1.3, 2.3) if ambling else u(0.9, 1.5)
     angles, phase = s.cycle(seconds, period)
     times = np.arange(len(phase)) / RATE
     effort = np.minimum(times / 0.5 + (not starts), (seconds - times) / 0.5 + (not stops)).clip(
         0, 1
     )
-    reach, bend = (u(20, 44), u(45, 95)) if running else (u(6, 27), u(25, 62))
+    reach, bend = (u(20, 44), u(45, 95)) if running else (u(12, 27), u(30, 62))
+    if ambling:
+        reach, bend = u(6, 15), u(15, 42)
     swing, knee_lift = (u(15, 48) if running else u(3, 26)), u(25, 85)
-    held = s.arm(f"{AT_EASE} barbell") if not running and s.chance(0.3) else None
+    held = s.arm(f"{AT_EASE} barbell") if not running and s.chance(0.3 + ambling / 4) else None
     parts = {}
     for side, shift in (("left", 0), ("right", np.pi)):
         forward, zero = np.sin(phase + shift), 0 * phase
@@ -66,7 +87,7 @@ def _gait(s: Script, label: str, seconds: float, starts: bool, stops: bool) -> N
     moving = posture(moving, twist=np.sin(phase) * u(2, 12), tip=np.cos(phase) * u(0, 2))
     angles += (moving - angles) * effort[:, None]
     speed = 0 if on_spot else 3.3 * np.sin(np.radians(reach)) / period * (1.35 if running else 1)
-    veer = s.wander(len(phase), 1, 1.5)[:, 0] * s.pick([0, 10, 55])
+    veer = s.wander(len(phase), 1, 1.5)[:, 0] * s.pick([0, 55 if ambling else 10, 55])
     s.anchor = "pelvis"
     ahead, turn = s["ahead"] + (speed * effort).cumsum() / RATE, s["turn"] + veer.cumsum() / RATE
     s.play(posture(angles, ahead=ahead, turn=turn), label)
@@ -113,7 +134,7 @@ def _halfway(s: Script, seat: Angles) -> Angles:
 
 def sit_down(s: Script) -> None:
     on_chair = s.chance(0.8)
-    seat, pace = (s.on_chair(), s.u(0.5, 1.2)) if on_chair else (s.on_floor(), s.u(0.9, 1.7))
+    seat, pace = (s.on_chair(), s.u(0.5, 1.2)) if on_chair else (s.on_floor(), s.u(1.1, 1.9))
     s.to(s.u(0.3, 1.5), "stand")
     s.to(pace, "sit_down", _halfway(s, seat), turn=s.pick([0, 0, s.u(-70, 70)]))
     s.to(pace * s.u(0.7, 1.1), "sit_down", seat)
@@ -176,6 +197,21 @@ def _fall_out_of_bed(s: Script) -> None:
     s.to(s.u(0.5, 2), "lie")
 
 
+def _crumple(s: Script) -> None:
+    """Breaking the fall with a hand: down onto the seat or the knees, and on over at once."""
+    u, way = s.u, s.pick(_WAYS)
+    crouch = posture(lean=u(15, 60), tilt=u(-25, 25), legs=(u(70, 115), u(0, 30), u(-55, -15), 0))
+    if way == "front":
+        landed = posture(lean=u(45, 85), legs=(u(10, 60), 5, -90, 0), arms=(70, 15, 80, 0))
+    else:
+        landed = posture(s.on_floor(), lean=u(-35, 0), tilt=u(-25, 25), arms=s.arm("propped"))
+    s.to(u(0.5, 1), "fall", crouch, rush=True, **s.arms("hanging propped reaching spread"))
+    s.to(u(0.3, 0.6), "fall", landed)
+    s.to(u(0.4, 1), "fall", s.lying(way))
+    s.to(0.7, "fall|lie")
+    s.to(u(0.5, 3), "lie")
+
+
 def fall(s: Script) -> None:
     u, way, start = s.u, s.pick(_WAYS), s.pick(["stand", "stand", "stand", "walk", "walk", "sit"])
     if s.chance(0.1):
@@ -187,11 +223,16 @@ def fall(s: Script) -> None:
     else:
         s.now = s.on_chair() if start == "sit" else s.now
         s.to(u(0.5, 3), start)
+    if start != "sit" and s.chance(0.2):
+        _crumple(s)
+        return
     flat, seconds = s.lying(way), u(0.6, 1.9)
-    if way != "side" and start != "sit" and s.chance(0.25):  # onto a bed, the feet still down
+    if way != "side" and start != "sit" and s.chance(0.3):  # onto a bed, the feet still down
         flat = posture(
             flat, legs=(u(60, 85), 8, u(5, 45), 4) if way == "back" else (-65, 5, -55, 3)
         )
+    elif way == "back" and s.chance(0.4):  # onto the seat, and left half up
+        flat = posture(s.on_floor(), lean=u(-65, -20), arms=s.arm("propped"))
     middle = posture(0.6 * s.now + 0.4 * flat, **s.arms("forward spread desk propped hanging lap"))
     if s.chance(0.65):  # the knees give way
         legs = (u(-5, 35), 5, u(-90, -50), 0) if way == "front" else (u(55, 100), 8, u(-35, 20), 0)
@@ -201,5 +242,6 @@ def fall(s: Script) -> None:
     jolt = flat + s.rng.normal(0, 14, 24) * (np.arange(24) >= 8)
     s.to(seconds * 0.4, "fall", jolt, turn=s["turn"] + u(-25, 25))
     s.to(u(0.3, 0.6), "fall", flat)
-    s.to(0.7, "fall|lie")
-    s.to(u(0.5, 3), "lie")
+    down = "lie|sit" if way == "back" and s["lean"] > -70 else "lie"
+    s.to(0.7, f"fall|{down}")
+    s.to(u(0.5, 3), down)

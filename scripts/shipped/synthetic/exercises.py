@@ -3,6 +3,7 @@
 import numpy as np
 
 from pose.rig import FOREARM, SLOTS, UPPER_ARM, posture
+from scripts.shipped.motion import RATE
 from scripts.shipped.synthetic.script import Script
 
 
@@ -22,13 +23,13 @@ def squat(s: Script) -> None:
     depth, lean, shin, out = u(55, 115), u(12, 55), u(-42, -15), apart + u(0, 25)
     if style in ("hanging", "forward", "overhead"):
         arms = arms + np.array([lean, 0, lean, 0]) * u(0.6, 1)
-    pace, leaping = s.pick([u(0.45, 1.1), u(0.8, 2.2)]), s.chance(0.06)
+    pace, leaping = s.pick([u(0.45, 1.1), u(0.8, 1.6), u(1, 2.8)]), s.chance(0.06)
     s.now = top
     s.to(u(0.3, 2), "stand|squat" if style in ("barbell", "rack", "overhead") else "stand")
     for _ in range(s.rng.integers(1, 5)):
         s.to(pace * u(0.9, 1.3), "squat", lean=lean, arms=arms, nod=-lean / 3,
              legs=(depth + u(-6, 6), out, shin, u(-4, 6)))  # fmt: skip
-        s.to(s.pick([0, u(0, 0.4), u(0, 1.2)]), "squat")
+        s.to(s.pick([0, u(0, 0.4), u(0, 1), u(0, 2.2)]), "squat")
         s.to(pace * u(0.7, 1.1), "squat", top)
         if leaping:
             s.to(0.2, "squat|jump", lift=0.2)
@@ -41,7 +42,8 @@ def squat(s: Script) -> None:
 def lunge(s: Script) -> None:
     u = s.u
     s.now = top = s.standing("hanging hanging hips hips chest barbell head holding")
-    variant = s.pick(("forward forward forward back back split split walking side").split())
+    variant = s.pick(("forward forward forward back back split split raised walking side").split())
+    raised, variant = variant == "raised", variant.replace("raised", "split")  # on a bench
     front, rear = (f"{side}_leg" for side in s.sides())
     pace, alternating = u(0.5, 1.5), variant == "walking" or (variant != "split" and s.chance(0.7))
     if variant != "split":
@@ -53,7 +55,9 @@ def lunge(s: Script) -> None:
             rear: (u(-32, 6), 3, u(-102, -65), 0),
         }
         lifted = {front: (u(25, 55), 3, u(-25, 5), 2)}
-        if variant == "back":
+        if raised:
+            apart[rear], low[rear] = (-15, 3, u(-100, -80), 2), (u(-30, -5), 3, u(-150, -115), 0)
+        elif variant == "back":
             lifted = {rear: (-5, 3, -55, 2), front: (12, 3, -10, 2)}
         elif variant == "side":
             apart = {front: (15, 25, -10, 15), rear: (0, 24, 0, 24)}
@@ -64,7 +68,7 @@ def lunge(s: Script) -> None:
         elif not repetition:
             s.now = posture(top, **apart)
         s.to(pace * 0.35, "lunge", posture(top, **apart))
-        lean = u(20, 45) if variant == "side" else u(-3, 25)
+        lean = u(15, 45) if variant == "side" or raised else u(-3, 25)
         s.to(pace * u(0.6, 1), "lunge", posture(top, lean=lean, **low))
         s.to(s.pick([0, u(0, 0.4), u(0, 1.3)]), "lunge")
         s.to(pace * u(0.5, 0.9), "lunge", posture(top, **apart))
@@ -82,7 +86,7 @@ def push_up(s: Script) -> None:
     kneeling = s.chance(0.25)
     s.anchor = "*_knee" if kneeling else "*_ankle"
     slope = s.pick([0, 0, 0, 0, 0, u(-28, 14)])  # hands or feet on a bench
-    high, low = (u(54, 62), u(72, 82)) if kneeling else (u(66, 72) + slope, u(77, 87) + slope)
+    high, low = (u(54, 62), u(72, 86)) if kneeling else (u(66, 74) + slope, u(78, 91) + slope)
     flare, pike, shin, wide = u(10, 70), u(-5, 14), u(-150, -90), u(2, 20)
 
     def plank(angle: float, arms: tuple[float, ...]) -> np.ndarray:
@@ -104,9 +108,24 @@ def push_up(s: Script) -> None:
         s.pause(s.pick([0, u(0, 0.6), u(0, 1.5)]), "push_up", "unknown")
 
 
+def _tuck(s: Script) -> None:
+    """Balanced on the seat, chest and knees come together."""
+    u, pace = s.u, s.u(0.5, 1.5)
+    arms, lean, thigh = s.arm("propped propped forward lap chest"), u(-72, -42), u(95, 120)
+    s.now = opened = posture(lean=lean, nod=u(15, 40), legs=(thigh, 2, u(85, 105), 0), arms=arms)
+    closed = posture(opened, lean=lean + u(15, 40), legs=(thigh + u(25, 45), 3, u(55, 110), 0))
+    for _ in range(s.rng.integers(3, 7)):
+        for pose in (closed, opened):
+            s.to(pace * u(0.9, 1.2), "sit_up", pose)
+            s.to(s.pick([0, u(0, 0.4)]), "sit_up")
+
+
 def sit_up(s: Script) -> None:
     u = s.u
     s.anchor = "pelvis"
+    if s.chance(0.15):
+        _tuck(s)
+        return
     bent, out = u(28, 58), u(0, 14)
     legs = s.pick(
         [*[(90 + bent, out, 85 - bent, 2)] * 6, (92, 3, 90, 3), (u(150, 180), 4, u(75, 110), 0)]
@@ -188,8 +207,30 @@ def jump_rope(s: Script) -> None:
     s.play(posture(angles, arms=grip + u(8, 28) * circle, lift=lift, **legs), "jump_rope")
 
 
+def _hop_along(s: Script) -> None:
+    """Feet together: they trail after the push, and swing ahead to land."""
+    u = s.u
+    s.anchor = "pelvis"
+    angles, phase = s.cycle(u(3, 6), period := u(0.42, 0.8))
+    air, ground = np.sin(phase).clip(0), (-np.sin(phase)).clip(0)
+    swing, zero = -np.cos(phase) * u(8, 24), 0 * phase
+    thigh = u(8, 22) + u(10, 28) * ground + swing
+    shin = -u(5, 15) - u(10, 22) * ground - u(0, 25) * air + swing * u(0.6, 1.3)
+    upper = u(-8, 12) + u(0, 28) * np.sin(phase + u(-1, 1))
+    arms = np.c_[upper, zero + 8, upper + s.pick([u(5, 35), u(30, 100)]), zero]
+    stagger = np.array([u(-6, 6), 0, u(-6, 6), 0])
+    legs = np.c_[thigh, zero + 1, shin, zero]
+    hops = posture(angles, arms=arms, left_leg=legs + stagger, right_leg=legs - stagger)
+    ahead = (0.6 + air).cumsum() / RATE * u(0.3, 0.95) / period
+    lean = u(0, 14) + u(0, 14) * ground
+    s.play(posture(hops, lift=u(0.05, 0.2) * air, lean=lean, ahead=ahead), "jump")
+
+
 def jump(s: Script) -> None:
     u = s.u
+    if s.chance(0.25):
+        _hop_along(s)
+        return
     s.now = rest = s.standing("hanging")
     s.anchor = "*_ankle"
     hopping = s.chance(0.6)

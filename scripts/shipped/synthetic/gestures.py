@@ -57,13 +57,14 @@ def clap(s: Script) -> None:
 
 def _fighting_stance(s: Script) -> Angles:
     lead, rear = s.sides()
+    crouch = s.pick([0, s.u(0, 22)])
     legs = {
-        f"{lead}_leg": (s.u(10, 30), s.u(3, 14), s.u(-12, 5), 6),
-        f"{rear}_leg": (s.u(-12, 8), s.u(3, 14), s.u(-30, -12), 6),
+        f"{lead}_leg": (s.u(10, 30) + crouch, s.u(3, 18), s.u(-12, 5), 6),
+        f"{rear}_leg": (s.u(-12, 8) + crouch, s.u(3, 18), s.u(-30, -12) - crouch / 2, 6),
     }
     twist = s.u(0, 35) * (1 if lead == "left" else -1)
     arms = s.arm("guard guard guard guard chest holding")
-    return posture(lean=s.u(0, 18), nod=s.u(5, 25), twist=twist, arms=arms, **legs)
+    return posture(lean=s.u(0, 18) + crouch / 2, nod=s.u(5, 25), twist=twist, arms=arms, **legs)
 
 
 def punch(s: Script) -> None:
@@ -116,7 +117,27 @@ def kick(s: Script) -> None:
     s.to(u(0.4, 1.2), "stand", rest)
 
 
+def _toss(s: Script) -> None:
+    """From the elbow, as with a dart or a ball of paper; the trunk stays still."""
+    u, (rest, resting) = s.u, _settle(s, 0.12)
+    arm, pace = f"{s.sides()[0]}_arm", u(0.7, 1.3)
+    for _ in range(s.pick([1, 1, 2])):
+        raised, out, release = u(60, 150), u(5, 35), u(70, 130)
+        if s.chance(0.4):  # the arm comes up nearly straight
+            s.to(0.5 * pace, "throw", rest, **{arm: (raised * 0.7, out, raised * u(0.8, 1.2), 0)})
+        cocked = {arm: (raised, out, raised + u(70, 135), u(-15, 10))}
+        s.to(u(0.4, 0.9) * pace, "throw", rest, **cocked)
+        s.to(u(0, 0.4), "throw")
+        thrown = {arm: (release, out / 2, release + u(0, 15), 0)}
+        s.to(u(0.18, 0.45) * pace, "throw", rush=True, lean=s["lean"] + u(0, 7), **thrown)
+        s.to(u(0.6, 1) * pace, "throw", rest)
+        s.to(u(0.3, 1.5), resting)
+
+
 def throw(s: Script) -> None:
+    if s.chance(0.45):
+        _toss(s)
+        return
     u, (rest, resting) = s.u, _settle(s, 0.06)
     side, other = s.sides()
     arm, twist, pace = f"{side}_arm", u(15, 70) * (1 if side == "left" else -1), u(0.8, 1.4)

@@ -31,9 +31,13 @@ ARMS = {
     "overhead": (170, 15, 175, 10),
     "spread": (0, 65, 10, 70),
     "guard": (25, 10, 152, -12),
+    "drinking": (70, 30, 190, -40),
+    "reading": (22, 10, 125, -20),
+    "reaching": (55, 15, 70, 5),
 }
-AT_EASE = "hanging hanging hanging hanging hanging hips crossed behind holding ear mouth lap chest"
-SEATED = "lap lap lap desk desk desk holding holding crossed ear mouth chest hanging propped"
+_BUSY = "holding crossed ear mouth chest drinking reading reaching"
+AT_EASE = f"hanging hanging hanging hanging hanging hanging hips behind lap {_BUSY}"
+SEATED = f"lap lap lap desk desk desk holding reading hanging propped {_BUSY}"
 
 
 class Script:

@@ -18,8 +18,9 @@ from noto_cjk_sans_jp_regular import FONT_PATH
 
 from pose import InputError
 from pose.layouts import MEDIAPIPE_33
+from pose.sequence import SEEN
 from pose.video import Frame
-from stgcn_app.recognition.live import Update
+from stgcn_app.recognition.live import LivePerson, Update
 from stgcn_app.recognition.recognizer import Recognizer
 from stgcn_app.ui.console import say
 from stgcn_app.ui.process import tune_for_video
@@ -207,10 +208,13 @@ def _decode(jpeg: bytes) -> Any:
 
 
 def _people(update: Update) -> list[dict[str, Any]]:
-    return [
-        vars(person) | {"joints": person.joints.astype(float).round(2).tolist()}
-        for person in update.people
-    ]
+    """With x and y of each joint, or null where it is not seen."""
+
+    def points(person: LivePerson) -> list[list[float] | None]:
+        rows = person.joints.astype(float).round(2).tolist()
+        return [[x, y] if confidence >= SEEN else None for x, y, confidence in rows]
+
+    return [vars(person) | {"joints": points(person)} for person in update.people]
 
 
 def serve(folder: Path, model: str, port: int) -> None:

@@ -2,7 +2,6 @@
 import { $, element, percent } from "./shared.js";
 
 const COLOURS = ["#2fd6a1", "#ff8c28", "#50a0ff", "#f05aaa", "#be82ff", "#e6c828"];
-const SEEN = 0.15;
 const ADVICE = {
   NotAllowedError: "Allow the camera for this page in the address bar, then try again.",
   NotFoundError: "No camera was found. Plug one in, then try again.",
@@ -86,7 +85,7 @@ function show(people) {
 
 function draw(pen, person) {
   // The picture is shown as in a mirror; the text must not be.
-  const joints = person.joints.map(([x, y, confidence]) => confidence >= SEEN && [overlay.width - x, y]);
+  const joints = person.joints.map((point) => point && [overlay.width - point[0], point[1]]);
   const seen = joints.filter(Boolean);
   if (!seen.length) return;
   const colour = COLOURS[(person.id - 1) % COLOURS.length];
