@@ -14,7 +14,7 @@ View = tuple[int, int, int, int]  # left, top, right, bottom
 
 _SEARCH_RATE = 2  # searches a second while somebody is in view; with nobody, every frame
 _CALM_EVERY = 4  # where nothing stirs, only every so many of those are made
-_OPENING_SECONDS = 4  # of a shot, in which all are made
+_OPENING_SECONDS, _OPENING_RATE = 2, 5  # a shot begins with a thorough search
 _THUMBNAIL_SIDE = 120
 _CHANGE = 14  # grey levels
 _MIN_STIR = 12  # thumbnail pixels
@@ -39,17 +39,18 @@ class Lookout:
 
     def next_look(self, frame: Frame, known: list[Pose]) -> Look | None:
         """None where this frame needs no search."""
-        slot = time_slot(frame.time, _SEARCH_RATE)
+        self._start = frame.time if self._start is None else self._start
+        opening = self._opening and frame.time - self._start < _OPENING_SECONDS
+        slot = time_slot(frame.time, _OPENING_RATE if opening else _SEARCH_RATE)
         if known and slot == self._slot:
             return None
-        self._slot, self._start = slot, frame.time if self._start is None else self._start
+        self._slot = slot
         height, width = frame.image.shape[:2]
         whole, parts = (0, 0, width, height), _parts(width, height)
         stir = self._stir(frame.image, known)
         self._chased = stir is not None and not self._chased
         if self._chased:
             return stir
-        opening = self._opening and frame.time - self._start < _OPENING_SECONDS
         if known and not (stir or opening):
             turn, phase = divmod(slot, _CALM_EVERY)
             views = [*parts, whole]

@@ -16,8 +16,8 @@ MEMORY_SECONDS = 3.0  # someone unseen for longer comes back under a new id
 
 # Log-odds of presence: clear people reach 6 to 9; figures seen in furniture and tiny, blurred
 # people both 2 to 5. Such a figure must last, and not be much fainter than the others in view.
-_CLEAR, _FAINT, _MUCH_FAINTER = 5.4, 3.3, 2.5
-_SMALLER, _MUCH_FAINTER_IF_SMALLER = 0.8, 4.7
+_CLEAR, _FAINT, _MUCH_FAINTER = 5.4, 3.3, 4.7
+_LARGER, _MUCH_FAINTER_IF_LARGER = 1.25, 2.5  # being larger, it should be as clear
 _CLEAR_EVIDENCE, _TRAVEL_EVIDENCE, _LASTING_SECONDS = 0.6, 0.6, 3.5
 # A person under `_TINY` pixels tall is faint for a reason.
 _TINY, _TINY_FAINT, _TINY_LASTING_SECONDS = 110, 2.2, 1.0
@@ -119,8 +119,8 @@ class _Identity:
         self.seconds += seconds
         self.hipless += seconds * bool((sighting.pose.confidence[_HIPS] < SEEN).all())
         self.clarity += sighting.clarity * seconds
-        smaller = sighting.size < _SMALLER * clearest.size
-        margin = _MUCH_FAINTER_IF_SMALLER if smaller else _MUCH_FAINTER
+        larger = sighting.size > _LARGER * clearest.size
+        margin = _MUCH_FAINTER_IF_LARGER if larger else _MUCH_FAINTER
         self.bar += min(clearest.clarity - margin, _CLEAR) * seconds
         self.last, self.time = sighting, time
 
