@@ -145,7 +145,7 @@ class Benchmarks:
         video, recognizer = self.video(_ONE_PERSON, 1280, 720, 30, 60), Recognizer.load()
         recording = recognizer.classify(video).recording
         whole = mean_seconds(lambda: recognizer.classify(video), 1)
-        scoring = mean_seconds(lambda: recognizer.classify(recording), 1)
+        scoring = mean_seconds(lambda: recognizer.classify(recording), 5)
         print(
             f"Python, 60 s of 720p30: {whole:.2f} s, of which the classifier {scoring / whole:.1%}"
         )
@@ -185,7 +185,8 @@ class Benchmarks:
                         joints.append([[float(field) for field in line] for line in lines])
             return np.array(joints, np.float32)[..., :3]
 
-        ours, peer = mean_seconds(lambda: read_skeleton(path), 200), mean_seconds(line_by_line, 200)
+        readers = (lambda: read_skeleton(path), line_by_line)
+        ours, peer = np.median([[mean_seconds(r, 40) for r in readers] for _ in range(9)], axis=0)
         print(f"NTU file: {1000 * ours:.2f} ms beside {1000 * peer:.2f} ms: {peer / ours:.1f}x")
 
     def scale(self) -> None:

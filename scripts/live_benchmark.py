@@ -58,7 +58,7 @@ def main(data: Path, work: Path, minutes: int = 0) -> None:
     )
 
     images = list(islice(footage.boxed(source, 640, 480, 30), 150))
-    scoring, score = [0.0], recognizer.scorer.scores
+    scoring, score = [0.0], recognizer.video_scorer.scores
 
     def timed_score(windows: np.ndarray) -> np.ndarray:
         start = time.perf_counter()
@@ -66,7 +66,7 @@ def main(data: Path, work: Path, minutes: int = 0) -> None:
         scoring[0] += time.perf_counter() - start
         return scores
 
-    recognizer.scorer.scores = timed_score  # type: ignore[method-assign]
+    recognizer.video_scorer.scores = timed_score  # type: ignore[method-assign]
     began = time.perf_counter()
     for update in recognizer.stream(images + images[::-1]):
         render(update, "")

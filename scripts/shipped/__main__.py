@@ -15,6 +15,7 @@ from pose.parallel import usable_cores
 from scripts.shipped.library import divide, load_motions, save_motions
 from scripts.shipped.recorded import SKELETON_SOURCES, VIDEO_SOURCES
 from scripts.shipped.training import INPUTS, train_model
+from stgcn_app.recognition.exporting import export_onnx
 from stgcn_app.ui.process import reuse_freed_memory
 
 
@@ -49,6 +50,8 @@ def main(
         training, held_out = ([m for m in part if m.source != without] for part in parts)
         checkpoint = train_model(model, training, held_out, samples, workers, seed)
         checkpoint.save(out or Path(f"checkpoints/{model}.safetensors"))
+        if not out and model == "default":
+            export_onnx(checkpoint, Path("checkpoints/default.onnx"))
         spec = checkpoint.spec
         print(f"temperature {spec.temperature:.2f}, threshold {spec.threshold:.2f}, {spec.scores}")
 

@@ -42,7 +42,7 @@ class Checkpoint:
         """Read a shipped model by its name, or a file, or the model in a training run's folder."""
         path = Path(model)
         if model in SHIPPED:
-            path = _shipped_folder() / f"{model}.safetensors"
+            path = shipped_folder() / f"{model}.safetensors"
         elif path.is_dir():
             path /= "model.safetensors"
         with _FORMAT.read(path) as (header, weights):
@@ -79,7 +79,7 @@ class Checkpoint:
         return network.eval()
 
 
-def _shipped_folder() -> Path:
+def shipped_folder() -> Path:
     package = Path(__file__).parent.parent
     in_checkout = package.parent / "checkpoints"
     return in_checkout if (package.parent / "pyproject.toml").exists() else package / "checkpoints"

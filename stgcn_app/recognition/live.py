@@ -15,9 +15,8 @@ from pose.tracking import MEMORY_SECONDS, Tracker
 from pose.video import Frame
 from stgcn_app.models.spec import ModelSpec
 from stgcn_app.recognition.result import top_scores
-from stgcn_app.recognition.scorer import Scorer
 from stgcn_app.recognition.timeline import ALARM_SCORE, Timeline
-from stgcn_app.recognition.windows import ABSENCE_SECONDS, sample
+from stgcn_app.recognition.windows import ABSENCE_SECONDS, Answer, sample
 
 _SCORING_SECONDS = 0.19  # between looks at a person's last window
 _WARM_UP_SECONDS = 0.55  # of movement, before the first label
@@ -69,8 +68,8 @@ class _Watched:
 
 
 class LiveSession:
-    def __init__(self, spec: ModelSpec, extractor: PoseExtractor, scorer: Scorer) -> None:
-        self._spec, self._extractor, self._scorer = spec, extractor, scorer
+    def __init__(self, spec: ModelSpec, extractor: PoseExtractor, score: Answer) -> None:
+        self._spec, self._extractor, self._answer = spec, extractor, score
         self._cuts, self._follower, self._tracker = CutDetector(), Follower(), Tracker()
         self._watched: dict[int, _Watched] = {}  # by the tracker's id, which phantoms use up too
         self._count = 0
@@ -152,7 +151,7 @@ class LiveSession:
             np.linspace(time - span, time, inputs.frames),
             inputs,
         )
-        scores = self._scorer.scores(window[None])[0, -1]
+        scores = self._answer(window[None])[0, -1]
         timeline, watched.scored_at = watched.timeline, time
         timeline.advance(widened := timeline.with_unknown(scores), min(since, 0.3))
         label, score = timeline.labels[timeline.current], float(widened[timeline.current])

@@ -14,15 +14,16 @@ from pose import InputError, Recording
 from pose.layouts import MEDIAPIPE_33
 from pose.parallel import attempt_each
 from pose.recording import POSE_SUFFIX
-from stgcn_app.models.checkpoint import Checkpoint
+from stgcn_app.models.checkpoint import Checkpoint, shipped_folder
 from stgcn_app.models.spec import UNKNOWN
 from stgcn_app.recognition.result import Person, Result, top_scores
 from stgcn_app.recognition.timeline import Timeline, main_segments, mean_score
-from stgcn_app.recognition.windows import passages
+from stgcn_app.recognition.windows import Answer, passages
 
 if TYPE_CHECKING:
     from pose.capture import Source
     from pose.extractor import PoseExtractor, Progress
+    from stgcn_app.recognition.exported import ExportedScorer
     from stgcn_app.recognition.live import LiveSession, Update
     from stgcn_app.recognition.scorer import Scorer
 
@@ -44,12 +45,17 @@ class Recognizer:
         self._pose_model = Path(pose_model) if pose_model else None
         self._extractor: PoseExtractor | None = None
         self._scorer: Scorer | None = None
+        self._export: Path | None = None  # of the same model, for OpenCV to run
+        self._exported: ExportedScorer | None = None
         self._extractor_lock, self._scorer_lock = threading.Lock(), threading.Lock()
 
     @classmethod
     def load(cls, model: str | Path = "default", pose_model: str | Path | None = None) -> Self:
         """`model` is `default`, `asgcn`, a checkpoint, or a training run's folder."""
-        return cls(Checkpoint.load(model), pose_model)
+        recognizer = cls(Checkpoint.load(model), pose_model)
+        if model == "default":
+            recognizer._export = shipped_folder() / "default.onnx"
+        return recognizer
 
     @property
     def scorer(self) -> "Scorer":
@@ -59,6 +65,18 @@ class Recognizer:
 
                 self._scorer = Scorer(self._checkpoint)
         return self._scorer
+
+    @property
+    def video_scorer(self) -> "Scorer | ExportedScorer":
+        """The same scores, by the quickest means where OpenCV is loaded anyway."""
+        if self._export is None:
+            return self.scorer
+        with self._scorer_lock:
+            if self._exported is None:
+                from stgcn_app.recognition.exported import ExportedScorer
+
+                self._exported = ExportedScorer(self._export)
+        return self._exported
 
     @property
     def extractor(self) -> "PoseExtractor":
@@ -75,17 +93,17 @@ class Recognizer:
     ) -> Result:
         """Classify a video, a pose file or a `Recording`. Bad input raises `InputError`."""
         if isinstance(source, Recording):
-            return self._read(source, "")
+            return self._read(source, "", self.scorer.scores)
         path = Path(source)
         if path.suffix.lower() == POSE_SUFFIX:
-            return self._read(Recording.load(path), str(source))
+            return self._read(Recording.load(path), str(source), self.scorer.scores)
         extractor = self.extractor
-        # Importing torch takes a second, in which the first poses can be found. It must be over
+        # Importing torch can take a second, in which the first poses can be found. It must be over
         # before the caller goes on: SciPy, for one, trips over a half-imported torch.
         with ThreadPoolExecutor(1, "model") as loader:
-            loader.submit(lambda: self.scorer)
+            loader.submit(lambda: self.video_scorer)
             recording = extractor.extract(path, self.spec.inputs.rate, progress)
-        return self._read(recording, str(source))
+        return self._read(recording, str(source), self.video_scorer.scores)
 
     def classify_all(self, sources: Iterable[str | Path]) -> Iterator[Result | InputError]:
         """For each source in turn its result, or what is wrong with it. Keeps all cores busy."""
@@ -113,7 +131,7 @@ class Recognizer:
         """The state of one stream, for callers that push frames."""
         from stgcn_app.recognition.live import LiveSession
 
-        return LiveSession(self.spec, self.extractor, self.scorer)
+        return LiveSession(self.spec, self.extractor, self.video_scorer.scores)
 
     def explain(self, recording: Recording, person: int) -> Explanation:
         scorer, frames = self.scorer, self.spec.inputs.frames
@@ -123,12 +141,12 @@ class Recognizer:
         ]
         return Explanation(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def _read(self, recording: Recording, source: str) -> Result:
+    def _read(self, recording: Recording, source: str, score: Answer) -> Result:
         people, scored = {}, {}
         for person in recording.tracks:
             people[person] = Person(person, [])
             for part in passages(recording, person, self.spec.inputs):
-                scores = part.blend(self.scorer.scores, self.spec.inputs.frames)
+                scores = part.blend(score, self.spec.inputs.frames)
                 for segment in Timeline(self.spec).segments(part.times, part.end, scores):
                     people[person].segments.append(segment)
                     within = (segment.start <= part.times) & (part.times < segment.end + 1e-9)
@@ -142,5 +160,5 @@ class Recognizer:
         label, by_class = chosen[0].label, dict(zip(self.spec.classes, means, strict=True))
         if label == UNKNOWN:
             by_class[label] = mean_score(chosen)
-        score, best = by_class[label], top_scores(by_class)
-        return Result(source, label, score, best, list(people.values()), recording)
+        best = top_scores(by_class)
+        return Result(source, label, by_class[label], best, list(people.values()), recording)

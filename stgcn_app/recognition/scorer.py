@@ -1,4 +1,4 @@
-"""Runs a network on windows of joints. The only part of recognition that needs torch."""
+"""Runs a network on windows of joints."""
 
 import numpy as np
 import torch

@@ -14,6 +14,8 @@ ABSENCE_SECONDS = 1.25  # what a person does before and after a longer gap is ju
 
 _BATCH = 16
 
+Answer = Callable[[NDArray[np.float32]], NDArray[np.float32]]  # for a batch of windows
+
 
 @dataclass(frozen=True)
 class Passage:
@@ -29,9 +31,7 @@ class Passage:
     joints: NDArray[np.float32]
     end: float
 
-    def blend(
-        self, answer: Callable[[NDArray[np.float32]], NDArray[np.float32]], frames: int
-    ) -> NDArray[np.float32]:
+    def blend(self, answer: Answer, frames: int) -> NDArray[np.float32]:
         """(T, ...) from `answer`'s (N, frames, ...). A window counts most for its middle."""
         count = len(self.times)
         spare = max(frames - count, 0)

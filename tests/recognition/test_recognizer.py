@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -55,6 +57,25 @@ def test_a_two_person_model_reads_the_partner():
         for t in ([one], [one, drawn_track(("squat", 3), metre=90)])
     )
     assert alone.scores != paired.scores and len(paired.people) == 2
+
+
+def test_the_shipped_export_is_the_shipped_model(recognizer):
+    track = drawn_track(("wave", 4), ("squat", 4)).stacked()
+    windows = np.stack([track[:, start : start + 40] for start in range(0, 40, 4)])
+    windows[0, :, :10, :, 2] = windows[-1, :, :, 9:, 2] = 0  # lost frames, and hidden joints
+    assert recognizer.video_scorer is not recognizer.scorer
+    np.testing.assert_allclose(
+        recognizer.video_scorer.scores(windows), recognizer.scorer.scores(windows), atol=1e-4
+    )
+
+
+def test_classifying_a_video_needs_no_torch(jack_video):
+    program = (
+        "import sys; sys.modules['torch'] = None; from stgcn_app import Recognizer;"
+        "print(Recognizer.load().classify(sys.argv[1]).label)"
+    )
+    output = subprocess.check_output([sys.executable, "-c", program, jack_video], text=True)
+    assert output == "jumping_jack\n"
 
 
 def test_a_single_frame_is_a_result(recognizer):

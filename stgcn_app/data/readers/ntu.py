@@ -42,7 +42,7 @@ def recognise(listing: Listing) -> Source | None:
 
 def read_skeleton(path: Path) -> PoseSequence:
     """The one or two real bodies, the more active first."""
-    lines = path.read_bytes().splitlines() or [b"0"]
+    lines = path.read_bytes().decode("utf-8-sig", "replace").splitlines() or ["0"]
     frames, bodies, starts = _index(path, lines)
     positions = np.zeros((0, _JOINTS, 3), np.float32)
     if starts:
@@ -65,15 +65,13 @@ def read_skeleton(path: Path) -> PoseSequence:
     return sequence_of(NTU_25, people[: 1 + taken[1].any()])
 
 
-def _index(
-    path: Path, lines: list[bytes]
-) -> tuple[int, dict[bytes, list[tuple[int, int]]], list[int]]:
+def _index(path: Path, lines: list[str]) -> tuple[int, dict[str, list[tuple[int, int]]], list[int]]:
     """The frame count; each body's (frame, block) pairs; and each block's first line."""
     bodies = defaultdict(list)
     starts: list[int] = []
     at = 0
     try:
-        frames = int(lines[at].removeprefix(b"\xef\xbb\xbf"))
+        frames = int(lines[at])
         for frame in range(frames):
             at += 1
             for _ in range(int(lines[at])):
@@ -92,9 +90,9 @@ def _index(
     return frames, bodies, starts
 
 
-def _parse_joints(path: Path, lines: list[bytes], starts: list[int]) -> NDArray[np.float32]:
+def _parse_joints(path: Path, lines: list[str], starts: list[int]) -> NDArray[np.float32]:
     """(blocks, 25, 3). Of each line's twelve fields only the first three are converted."""
-    rows: list[bytes] = []
+    rows: list[str] = []
     for start in starts:
         rows += lines[start : start + _JOINTS]
     try:
