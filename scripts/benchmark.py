@@ -122,11 +122,12 @@ class Benchmarks:
         video = self.video(_ONE_PERSON, 1280, 720, 30, 30)
         with tempfile.TemporaryDirectory() as out:
             timing = timed(*STGCN, "extract", video, "--rate", 0, "--out", out)
+        floor = 30 * 30 * _landmark_seconds() / usable_cores()
         _row(
             "extract, every frame of 30 s",
             timing,
             timed(*self.stock, 1, video),
-            "error {:.1f} px beside {:.1f}".format(*errors),
+            f"{timing.seconds / floor:.1f}x the floor; error {errors[0]:.1f} px beside {errors[1]:.1f}",
         )
 
     def help(self) -> None:
