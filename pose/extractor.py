@@ -128,7 +128,7 @@ class PoseExtractor:
         """Carry the previous follower on until the stretch's own has found as many people."""
         for index, frame in enumerate(stretch.frames):
             own = stretch.sightings[index]
-            if len(own) >= previous.follower.expected:
+            if len(own) >= previous.follower.headcount:
                 return
             stretch.sightings[index] = max(self.sight(previous.follower, frame), own, key=len)
         stretch.follower = previous.follower

@@ -59,7 +59,7 @@ class Follower:
         self._lookout = Lookout(opening)
 
     @property
-    def expected(self) -> int:
+    def headcount(self) -> int:
         """How many people it follows, or still waits for."""
         return len(self._targets)
 

@@ -49,18 +49,18 @@ class Recording:
             if not len(track) or track.times[0] < 0 or track.times[-1] > self.duration:
                 raise InputError(f"person {person} has no frames, or frames outside the video")
 
-    def main_person(self) -> int | None:
-        """The id of whoever is most in view, by size and time."""
-        return max(self.tracks, key=lambda person: prominence(self.tracks[person]), default=None)
-
     def leads(self) -> list[int]:
-        """The main person, then whoever takes their place before or after, as across a cut."""
+        """Ids: the main person, then whoever takes their place before or after, as across a cut.
+
+        The main person is the one most in view, by size and time.
+        """
         weights = {person: prominence(track) for person, track in self.tracks.items()}
+        least = _LEAD_SHARE * max(weights.values(), default=0)
         spans: dict[int, tuple[float, float]] = {}
         for person in sorted(weights, key=lambda person: -weights[person]):
             start, end = self.tracks[person].times[[0, -1]]
             alone = all(end < first or last < start for first, last in spans.values())
-            if alone and weights[person] >= _LEAD_SHARE * max(weights.values()):
+            if alone and weights[person] >= least:
                 spans[person] = start, end
         return list(spans)
 

@@ -155,11 +155,12 @@ class Tracker:
         ids = list(known)
         costs = np.array([[known[i].mismatch(s, time) for i in ids] for s in sightings])
         matches = _assign(costs.reshape(len(sightings), len(ids)))
+        by_clarity = sorted(sightings, key=lambda sighting: -sighting.clarity)
         named = {}
         for row, sighting in enumerate(sightings):
             if row in matches:
                 person = ids[matches[row]]
-                known[person].update(sighting, time, max(sightings, key=lambda s: s.clarity))
+                known[person].update(sighting, time, by_clarity[0])
                 if known[person].is_person():
                     self.confirmed.add(person)
                     self._note_fragment(person, known[person])

@@ -160,9 +160,9 @@ def _garble(positions: Tensor, seen: Tensor, labels: Tensor) -> tuple[Tensor, Te
     lost = lost | _chance(0.35, x) & (falling > 0) & (_wander(one, 16) > _draw(-1.2, 0.5, x))
     vanished = _chance(0.25, x) & (falling > 0) & (falling < _draw(2, 12, x))
     neck, turn = x[:, :, NECK, None], _wander(one, 14) * _draw(0.2, 1.1, x)
-    across, down = ((x - neck) * (0.3 * _wander(one, 14) - 0.15).exp()).split(1, -1)
-    turned = [across * turn.cos() - down * turn.sin(), across * turn.sin() + down * turn.cos()]
-    nonsense = neck + torch.cat(turned, -1) + _draw(0.08, 0.2, x) * _wander(x, 20)
+    scaled = (x - neck) * (0.3 * _wander(one, 14) - 0.15).exp()
+    turned = scaled @ rotation(turn[..., 0, 0], 0, 1, 2)
+    nonsense = neck + turned + _draw(0.08, 0.2, x) * _wander(x, 20)
     return (
         torch.where(lost & seen[:, :, NECK, None].bool(), nonsense, x),
         seen * ~vanished,

@@ -230,8 +230,8 @@ def _daily(
 def urfall(poses: Path) -> Iterator[Motion]:
     for file in sorted((poses / "urfall").rglob("*.pose")):
         recording = Recording.load(file)
-        if (person := recording.main_person()) is not None:
-            joints = standard_joints(recording.tracks[person])
+        if leads := recording.leads():
+            joints = standard_joints(recording.tracks[leads[0]])
             yield from _daily("urfall", file.stem, joints, falls=file.stem.startswith("fall"))
 
 

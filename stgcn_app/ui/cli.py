@@ -109,7 +109,7 @@ def studio(
 def extract(
     sources: Annotated[list[Path], Argument(help="Videos, or folders of them.")],
     out: Annotated[Path, Option(help="The folder for the pose files.")],
-    rate: Annotated[float, Option(min=0, help="Frames a second to look at; 0 for all.")] = 10,
+    rate: Annotated[float, Option(min=0, help="Most frames a second; 0 for every frame.")] = 10,
     pose_model: PoseModel = None,
     dask: Annotated[str | None, Option(help="A Dask scheduler's address.")] = None,
 ) -> None:

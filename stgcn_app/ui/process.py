@@ -20,7 +20,7 @@ def reuse_freed_memory() -> None:
 
 
 def tune_for_video() -> None:
-    """Call before torch, OpenCV and MediaPipe are imported."""
+    """Call before torch and MediaPipe are imported, and before OpenCV does any work."""
     reuse_freed_memory()
     for library in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
         os.environ.setdefault(library, "1")  # the landmarkers fill the cores; idle threads spin
