@@ -1,25 +1,40 @@
+# PYTHON makes the environment in VENV. One that is there already is kept, with its own Python.
 PYTHON ?= python3
-BIN = .venv/bin
+VENV = .venv
+BIN = $(VENV)/bin
+INSTALL = $(BIN)/python -m pip install -c constraints.txt
+
+is_current = $(shell $(1) -c 'import sys; print(sys.version_info >= (3, 14))' 2>/dev/null)
+
+ifeq ($(wildcard $(BIN)/pip),)
+  ifneq ($(call is_current,$(PYTHON)),True)
+    $(error stgcn needs Python 3.14 or newer, which $(PYTHON) is not; name one, as in `make demo PYTHON=python3.14`)
+  endif
+else ifneq ($(call is_current,$(BIN)/python),True)
+  $(error stgcn needs Python 3.14 or newer, which $(VENV) does not have; delete $(VENV) and run make again)
+endif
 
 .PHONY: demo test lint
 
-demo: .venv/installed
+demo: $(VENV)/installed
 	$(BIN)/stgcn demo
 
-test: .venv/installed-dev
+test: $(VENV)/installed-dev
 	$(BIN)/pytest
 
-lint: .venv/installed-dev
+lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-.venv/installed: pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install -c constraints.txt -e .
+$(BIN)/pip:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/installed: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) -e .
 	touch $@
 
-.venv/installed-dev: .venv/installed
-	$(BIN)/pip install -c constraints.txt -e '.[dev]'
+$(VENV)/installed-dev: $(VENV)/installed
+	$(INSTALL) -e '.[dev]'
 	touch $@

@@ -21,7 +21,7 @@ class CutDetector:
         """Whether `image` starts a new shot. Call it with successive frames."""
         sparse = cv2.resize(image, (96, 96), interpolation=cv2.INTER_NEAREST)
         thumbnail = cv2.resize(sparse, (16, 16), interpolation=cv2.INTER_AREA).astype(np.float32)
-        thumbnail *= 128 / max(thumbnail.mean(), 16)  # a lamp or the exposure is no cut
+        thumbnail *= 128 / np.maximum(thumbnail.mean(), 16)  # a lamp or the exposure is no cut
         previous, self._thumbnail = self._thumbnail, thumbnail
         if previous is None:
             return False

@@ -20,10 +20,10 @@ from pose.bundles import make_bundles
 from pose.cuts import CutDetector
 from pose.errors import InputError
 from pose.following import Follower, trace_back
-from pose.landmarker import Landmarker
+from pose.landmarker import Landmarker, check_mediapipe
 from pose.layouts import MEDIAPIPE_33
 from pose.networks import load_networks
-from pose.parallel import map_ahead, usable_cores
+from pose.parallel import usable_cores
 from pose.recording import Recording
 from pose.sequence import PoseSequence
 from pose.tracking import Sighting, Tracker
@@ -57,6 +57,7 @@ class PoseExtractor:
     """
 
     def __init__(self, pose_model: Path | None = None, workers: int | None = None) -> None:
+        check_mediapipe()
         networks = load_networks(pose_model)
         try:
             self._bundles = make_bundles(networks)
@@ -97,7 +98,7 @@ class PoseExtractor:
 
     def _followed(self, frames: Iterable[Frame], skips: bool) -> Iterator[_Stretch]:
         previous, follow = None, partial(self._follow, skips=skips)
-        for stretch in map_ahead(self._pool, follow, _stretches(frames), self.workers + 1):
+        for stretch in self._pool.map(follow, _stretches(frames), buffersize=self.workers):
             if previous and not stretch.starts_shot:
                 self._mend_seam(previous, stretch)
             yield stretch

@@ -38,12 +38,12 @@ class _Target:
         region = self.pose.region
         return Region(region.centre + self.velocity * min(time - self.time, 0.4), region.up)
 
-    def moved_to(self, pose: Pose, time: float) -> "_Target":
+    def moved_to(self, pose: Pose, time: float) -> _Target:
         velocity = (pose.region.centre - self.pose.region.centre) / (time - self.time)
         damped = 0.5 * velocity + 0.3 * self.velocity
         steps = np.linalg.norm(pose.joints - self.pose.joints, axis=1)[_BODY]
         moved = steps[pose.confidence[_BODY] >= SEEN].max(initial=0) / pose.region.radius
-        slow = moved < _JITTER + _SLOW * (time - self.time)
+        slow = bool(moved < _JITTER + _SLOW * (time - self.time))
         return _Target(pose, time, damped, 0.75 * self.trust + 0.25 * pose.presence, slow)
 
 

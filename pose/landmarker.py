@@ -18,6 +18,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pose.bundles import REGION_MARGIN, Bundles
+from pose.errors import InputError
+from pose.networks import MEDIAPIPE_VERSION
 from pose.video import Image
 
 Points = NDArray[np.float32]  # (..., 2) pixels
@@ -103,6 +105,15 @@ class Landmarker:
         centre, top = to_image([(point.x, point.y) for point in state])
         wanted = Region(centre, (top - centre) * REGION_MARGIN)
         return Pose(joints, landmarks[:, 2] * inside, wanted, presence=state[0].z)
+
+
+def check_mediapipe() -> None:
+    """The pin does not hold where that release has no wheel, nor against a later `pip install`."""
+    if mp.__version__ != MEDIAPIPE_VERSION:
+        raise InputError(
+            f"video needs MediaPipe {MEDIAPIPE_VERSION}, as later releases send usage data, "
+            f"but {mp.__version__} is installed"
+        )
 
 
 def interpolation(zoom: float) -> int:

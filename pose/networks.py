@@ -1,5 +1,6 @@
 """Where MediaPipe's two pose networks come from: Google's wheel, or the user's `.task` file."""
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -10,6 +11,7 @@ from pathlib import Path
 from pose.errors import InputError
 from pose.storage import cache_folder, cached_files, require_file
 
+MEDIAPIPE_VERSION = "0.10.32"  # later releases send usage data
 DETECTOR_MEMBER = "pose_detector.tflite"
 LANDMARKS_MEMBER = "pose_landmarks_detector.tflite"
 
@@ -54,7 +56,11 @@ def _download() -> dict[str, bytes]:
             "--disable-pip-version-check --retries=2"
         )
         command = [sys.executable, "-m", "pip", "download", *options.split()]
-        if subprocess.run([*command, "-r", requirements, "-d", folder], stdout=2).returncode:
+        # What the user has set pip to install is not meant for this download. Naming our own file
+        # outranks their pip.conf as well, which an empty value would not.
+        settings = dict.fromkeys(("PIP_REQUIREMENT", "PIP_CONSTRAINT"), requirements.as_uri())
+        environment = os.environ | settings | {"PIP_REQUIRE_VIRTUALENV": "false"}
+        if subprocess.run([*command, "-d", folder], stdout=2, env=environment).returncode:
             raise InputError(
                 "the pose networks could not be downloaded. With no network, copy "
                 f"{' and '.join(_HASHES)} from another machine's cache into a folder "

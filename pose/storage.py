@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from filelock import FileLock
-from platformdirs import user_cache_path
 
 from pose.errors import InputError
 
@@ -42,7 +41,11 @@ def atomic_path(target: Path) -> Iterator[Path]:
 
 def cache_folder() -> Path:
     """The folder named by `STGCN_CACHE`, or else the user's cache."""
-    return Path(os.environ.get("STGCN_CACHE") or user_cache_path("stgcn", appauthor=False))
+    if named := os.environ.get("STGCN_CACHE"):
+        return Path(named)
+    from platformdirs import user_cache_path  # GPU servers often lack it
+
+    return user_cache_path("stgcn", appauthor=False)
 
 
 def sha256(content: bytes) -> str:
@@ -85,8 +88,7 @@ def cached_files(hashes: dict[str, str], fetch: Callable[[], dict[str, bytes]]) 
 def visible_files(folder: Path) -> list[Path]:
     """All files below `folder`, sorted, less hidden ones and what operating systems leave there."""
     files = []
-    for parent, folders, names in os.walk(folder, followlinks=True):
-        here = Path(parent)
+    for here, folders, names in folder.walk(follow_symlinks=True):
         folders[:] = [
             name
             for name in folders

@@ -181,7 +181,7 @@ class VideoReader:
                 yield time, frame
         self.duration = max([self.duration, *(due + step for due in recent if due < time + 1)])
 
-    def _packets(self) -> Iterator["av.Packet[av.VideoStream]"]:
+    def _packets(self) -> Iterator[av.Packet[av.VideoStream]]:
         try:
             yield from self._container.demux(self._stream)
         except av.FFmpegError:

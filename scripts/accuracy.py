@@ -193,8 +193,8 @@ class Checks:
 
     def pairs(self) -> None:
         single = [example for example in self.trimmed if "multi_person" not in example.flags]
-        order = np.random.default_rng(0).permutation(len(single))
-        order, side = order[: len(order) // 2 * 2].reshape(-1, 2), 480
+        shuffled = np.random.default_rng(0).permutation(len(single))
+        order, side = shuffled[: len(single) // 2 * 2].reshape(-1, 2).tolist(), 480
         paths = [
             footage.write(
                 self.work / f"pairs/{a}-{b}.mp4",

@@ -6,7 +6,6 @@ WORK keeps the videos that it makes. Run it on a quiet machine. `cora` needs tor
 """
 
 import json
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -76,7 +75,7 @@ class Benchmarks:
     def _folder(self, count: int) -> Path:
         (folder := self.work / f"clips-{count}").mkdir(exist_ok=True)
         for index, example in zip(range(count), cycle(footage.weizmann(self.data))):
-            shutil.copyfile(example.path, folder / f"{index}.mp4")
+            example.path.copy(folder / f"{index}.mp4")
         return folder
 
     def folder(self) -> None:
@@ -97,8 +96,9 @@ class Benchmarks:
     def extract(self) -> None:
         """Landmarks are compared on the drawn figure, whose true joints are known."""
         from pose.extractor import PoseExtractor
-        from pose.figure import film, perform, place
+        from pose.figure import film
         from pose.layouts import BODY_15, MEDIAPIPE_33
+        from pose.moves import perform, place
         from scripts.stock_loop import stock_poses
 
         angles = np.concatenate(

@@ -9,7 +9,8 @@ trap 'rm -rf "$work"' EXIT
 cd "$work"
 python -c "
 import fcntl, socket, struct, pathlib
-from pose.figure import film, perform
+from pose.figure import film
+from pose.moves import perform
 from pose.encoding import video_writer
 fcntl.ioctl(socket.socket(), 0x8914, struct.pack('16sh22x', b'lo', 1))  # loopback up
 for action in ('wave', 'squat'):

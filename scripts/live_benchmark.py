@@ -17,11 +17,12 @@ import typer
 from scripts import footage
 from stgcn_app import Recognizer
 from stgcn_app.ui.commands.live import Window, render
-from stgcn_app.ui.process import tune_for_video
+from stgcn_app.ui.process import import_mediapipe_quickly, tune_for_video
 
 
 def main(data: Path, work: Path, minutes: int = 0) -> None:
     tune_for_video()
+    import_mediapipe_quickly()
     recognizer, source = Recognizer.load(), data / "wild/squat/squat_05.mp4"
     video = footage.write(work / "live.mp4", footage.looped(source, 640, 480, 30, 20), 30)
     window, drawn, delays = Window() if os.environ.get("DISPLAY") else None, [], []

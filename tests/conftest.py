@@ -1,12 +1,12 @@
 import os
-import shutil
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import settings
 
-from pose.figure import film, perform
+from pose.moves import perform
 from pose.networks import load_networks
 from pose.storage import cache_folder
 from scripts.generated import write_ntu_arrays
@@ -20,14 +20,27 @@ os.environ["OMP_NUM_THREADS"] = (
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
 
+# Where MediaPipe has no wheel, and on GPU servers, the tests of skeleton work run alone.
+HAS_VIDEO = find_spec("mediapipe") is not None
+if not HAS_VIDEO:
+    collect_ignore = [
+        "pose/test_camera.py",
+        "pose/test_extractor.py",
+        "pose/test_video.py",
+        "recognition/test_live.py",
+        "recognition/test_recognizer.py",
+        "ui",
+    ]
+
 
 @pytest.fixture(scope="session", autouse=True)
 def own_cache(tmp_path_factory):
     """A cache of the tests' own, with the user's copy of the pose networks."""
-    load_networks()
     folder = tmp_path_factory.mktemp("cache")
-    for file in cache_folder().glob("*.tflite"):
-        shutil.copy(file, folder)
+    if HAS_VIDEO:
+        load_networks()
+        for file in cache_folder().glob("*.tflite"):
+            file.copy_into(folder)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("STGCN_CACHE", str(folder))
         yield
@@ -48,6 +61,8 @@ def recognizer():
 @pytest.fixture(scope="session")
 def jack_frames():
     """1.5 s of standing, then 3 s of jumping jacks."""
+    from pose.figure import film
+
     return list(film(np.concatenate([perform("stand", 1.5), perform("jumping_jack", 3)]), 480, 360))
 
 

@@ -6,9 +6,8 @@ import numpy as np
 import torch
 
 from pose import PoseSequence, Recording
-from pose.encoding import video_writer
-from pose.figure import perform, place
 from pose.layouts import BODY_15
+from pose.moves import perform, place
 from stgcn_app.graph.inputs import Inputs
 from stgcn_app.graph.skeleton import SkeletonGraph
 from stgcn_app.models.checkpoint import Checkpoint
@@ -18,12 +17,28 @@ from stgcn_app.models.spec import ARCHITECTURES, ModelSpec
 STGCN = [sys.executable, "-m", "stgcn_app"]
 
 
+def run(*command, **options):
+    words = list(map(str, command))
+    return subprocess.run(words, capture_output=True, text=True, timeout=240, **options)
+
+
 def stgcn(*arguments, **options):
-    command = [*STGCN, *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, text=True, timeout=240, **options)
+    return run(*STGCN, *arguments, **options)
+
+
+def stgcn_after(statement, *arguments, **options):
+    """The command, in a Python that has first run `statement`."""
+    code = f"import sys; {statement}; from stgcn_app.ui.cli import main; main()"
+    return run(sys.executable, "-c", code, *arguments, **options)
+
+
+def stgcn_without(modules, *arguments, **options):
+    return stgcn_after(f"sys.modules.update(dict.fromkeys({modules}))", *arguments, **options)
 
 
 def write_video(path, frames, rate=30):
+    from pose.encoding import video_writer
+
     with video_writer(path, rate) as write:
         for frame in frames:
             write(frame)

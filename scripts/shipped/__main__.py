@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from pytorch_lightning.utilities import suggested_max_num_workers
 
-from pose.parallel import usable_cores
 from scripts.shipped.library import divide, load_motions, save_motions
 from scripts.shipped.recorded import SKELETON_SOURCES, VIDEO_SOURCES
 from scripts.shipped.training import INPUTS, train_model
@@ -39,7 +39,7 @@ def main(
     out: Annotated[Path | None, typer.Option(help="By default, its place in checkpoints/.")] = None,
     without: Annotated[str | None, typer.Option(help="A source to leave out, for a trial.")] = None,
     samples: Annotated[int, typer.Option(help="Windows to train on; 0 only prepares.")] = 600_000,
-    workers: int = max(1, usable_cores() - 1),
+    workers: int = suggested_max_num_workers(1),
     seed: int = 0,
 ) -> None:
     reuse_freed_memory()

@@ -112,8 +112,8 @@ def fall_labels(joints: Joints) -> Labels | None:
     sinking = np.gradient(height) * RATE
     steepest = int(gaussian_filter1d(sinking, 6).argmax())
     calm = np.flatnonzero(sinking < 0.2)
-    start = calm[calm < steepest].max(initial=0)
-    end = calm[calm > steepest].min(initial=len(joints) - 1)
+    start = int(calm[calm < steepest].max(initial=0))
+    end = int(calm[calm > steepest].min(initial=len(joints) - 1))
     if height[end] - height[start] < 0.45:
         return None
     upright = "stand|walk|sit|bend|stand_up"

@@ -90,7 +90,7 @@ class Composer:
                 reach[1] = min(reach[1], int(late * 4))  # MediaPipe often loses whoever falls
             stride = self.stride * 1.35 ** rng.uniform(-1, 1)
             for direction, count in zip((-1, 1), reach, strict=True):
-                part, names = self._onwards(motion, moment, direction * stride, count + 1, rng)
+                part, names = self._onwards(motion, int(moment), direction * stride, count + 1, rng)
                 joints[row, place::direction][: len(part)] = part
                 labels[row, place::direction][: len(part)] = names
         # The frame on either side of a change may have either label.

@@ -59,7 +59,7 @@ def train_model(
     network = Network(spec, SkeletonGraph(BODY_15, order=architecture.order).adjacency())
     links = 1 if architecture.link_width else 0
     schedule = Schedule(links, _EPOCHS - links, 0, learning_rate=6e-3)
-    data = _Windows(composer, max(1, samples // _BATCH // _EPOCHS), workers, seed)
+    data = _Windows(_Batches(composer, seed), max(1, samples // _BATCH // _EPOCHS), workers)
     make_trainer(Hardware(), _EPOCHS, []).fit(
         ActionModule(spec, network, schedule, seed), datamodule=data
     )
@@ -94,13 +94,11 @@ def _film(camera: Camera, raw: tuple[Tensor, ...]) -> Batch:
     return Batch(joints[:, None], allowed)
 
 
-class _Windows(LightningDataModule, Dataset[_Raw]):
-    """Batch number n is the same in every run with one seed."""
+class _Batches(Dataset[_Raw]):
+    """Batch number n is the same in every run with one seed. It is pickled for each worker."""
 
-    def __init__(self, composer: Composer, steps: int, workers: int, seed: int) -> None:
-        super().__init__()
-        self.composer, self.steps, self.workers, self.seed = composer, steps, workers, seed
-        self.camera = Camera()
+    def __init__(self, composer: Composer, seed: int) -> None:
+        self.composer, self.seed = composer, seed
 
     def __getitem__(self, number: int) -> _Raw:
         joints, labels, flat = self.composer.batch(
@@ -108,9 +106,16 @@ class _Windows(LightningDataModule, Dataset[_Raw]):
         )
         return torch.from_numpy(joints), torch.from_numpy(labels), torch.from_numpy(flat)
 
+
+class _Windows(LightningDataModule):
+    def __init__(self, batches: _Batches, steps: int, workers: int) -> None:
+        super().__init__()
+        self.batches, self.steps, self.workers = batches, steps, workers
+        self.camera = Camera()
+
     def train_dataloader(self) -> DataLoader[_Raw]:
         return DataLoader(
-            self,
+            self.batches,
             batch_size=None,
             sampler=_Numbers(self.steps),
             num_workers=self.workers,

@@ -80,6 +80,7 @@ class Checkpoint:
 
 
 def shipped_folder() -> Path:
+    """Inside the package when that came from a wheel, and beside it in a checkout."""
     package = Path(__file__).parent.parent
-    in_checkout = package.parent / "checkpoints"
-    return in_checkout if (package.parent / "pyproject.toml").exists() else package / "checkpoints"
+    in_wheel = package / "checkpoints"
+    return in_wheel if in_wheel.is_dir() else package.parent / "checkpoints"

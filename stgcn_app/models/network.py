@@ -68,7 +68,7 @@ class Network(nn.Module):
         self.future_head = None
         if architecture.future_frames:
             self.future_head = FutureHead(adjacency, architecture, inputs.dimensions)
-        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.to(memory_format=torch.channels_last)
 
     def forward(self, x: Tensor) -> Tensor:
         return self.classify(self.encode(x), people=x.shape[1])

@@ -111,7 +111,7 @@ class Recognizer:
 
     def stream(
         self, source: "Source", fps: float = 30, stop: threading.Event | None = None
-    ) -> Generator["Update", None, None]:
+    ) -> Generator["Update"]:
         """Follow a camera's index, a URL, a file at its real speed, or an iterable of frames.
 
         Of the first three, only the newest frame is looked at. Frames are `pose.video.Frame`s, or

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 import numpy as np
 import torch
 from pytorch_lightning import LightningDataModule
+from pytorch_lightning.utilities import suggested_max_num_workers
 from torch import Tensor
 from torch.nn import functional
 from torch.utils.data import DataLoader, Dataset
 
-from pose.parallel import usable_cores
 from stgcn_app.data.augmentation import Augmentation, mirrorable_classes
 from stgcn_app.data.features import Features
 from stgcn_app.data.sampling import Sampler
@@ -74,12 +74,12 @@ class TrainingBatches(LightningDataModule):
     def train_dataloader(self) -> DataLoader[tuple[Tensor, Tensor]]:
         assert self.trainer
         on_gpu = self.trainer.strategy.root_device.type == "cuda"
-        workers = min(8, usable_cores() // self.trainer.num_devices - 1) if on_gpu else 0
+        workers = min(8, suggested_max_num_workers(self.trainer.num_devices)) if on_gpu else 0
         return DataLoader(
             _Gatherer(self.sampler, self.labels, self.spec.architecture.future_frames),
             batch_size=None,
             sampler=_Steps(self),
-            num_workers=max(workers, 0),
+            num_workers=workers,
             persistent_workers=workers > 0,
             pin_memory=on_gpu,
             generator=torch.Generator(),  # so that starting a pass draws nothing from the global one

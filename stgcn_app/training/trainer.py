@@ -10,6 +10,7 @@ import torch
 from lightning_fabric.utilities.warnings import PossibleUserWarning
 from pytorch_lightning import Callback, LightningModule, Trainer
 from pytorch_lightning.plugins.io import TorchCheckpointIO
+from pytorch_lightning.strategies import DDPStrategy
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
 
@@ -35,15 +36,13 @@ def make_trainer(hardware: Hardware, epochs: int, callbacks: list[Callback]) -> 
         if not hardware.full_precision:  # fused AdamW and bfloat16 need no loss scaling
             native = torch.cuda.is_bf16_supported(including_emulation=False)
             precision = "bf16-mixed" if native else "16-mixed"
-    elif device == "cpu" and not hardware.full_precision and torch.cpu._is_avx512_bf16_supported():
-        precision = "bf16-mixed"  # about 1.7 times as fast where the processor has it
-    several = hardware.devices * hardware.nodes > 1
+    elif device == "cpu" and not hardware.full_precision and _cpu_has_bfloat16():
+        precision = "bf16-mixed"  # about 1.7 times as fast
     return Trainer(
         accelerator=device,
         devices=hardware.devices,
         num_nodes=hardware.nodes,
-        # AS-GCN's stages each leave some weights without a gradient.
-        strategy="ddp_find_unused_parameters_true" if several else "auto",
+        strategy=_several_processes(device) if hardware.devices * hardware.nodes > 1 else "auto",
         precision=precision,
         max_epochs=epochs,
         callbacks=[*callbacks, _RunProgress()],
@@ -54,6 +53,19 @@ def make_trainer(hardware: Hardware, epochs: int, callbacks: list[Callback]) -> 
         enable_model_summary=False,
         use_distributed_sampler=False,
     )
+
+
+def _cpu_has_bfloat16() -> bool:
+    return torch.cpu.get_capabilities().get("avx512_bf16", False)
+
+
+def _several_processes(device: str) -> DDPStrategy:
+    if device == "mps":
+        raise InputError("Apple's GPU trains in one process; for several, add --device cpu")
+    # Lightning takes NCCL for every GPU, but torch has it on Linux alone.
+    backend = "nccl" if device == "cuda" and torch.distributed.is_nccl_available() else "gloo"
+    # AS-GCN's stages each leave some weights without a gradient.
+    return DDPStrategy(process_group_backend=backend, find_unused_parameters=True)
 
 
 class _AtomicCheckpoints(TorchCheckpointIO):

@@ -10,6 +10,7 @@ import typer
 from typer import Argument, Option
 
 from stgcn_app.graph.partitions import Partition
+from stgcn_app.ui import PYTHON_FOR_SKELETONS, PYTHON_FOR_VIDEO
 
 app = typer.Typer(
     help="Skeleton action recognition: who did what, and when.",
@@ -34,6 +35,16 @@ Seed = Annotated[int, Option(min=0, max=2**31, help="Runs with one seed repeat."
 class Graph(StrEnum):
     KARATE = "karate"
     CORA = "cora"
+
+
+@app.callback()
+def _check_python(context: typer.Context) -> None:
+    """pip checks an install, but nothing checks a checkout."""
+    verb = context.invoked_subcommand
+    video = verb in ("demo", "classify", "live", "studio", "extract")
+    major, minor = PYTHON_FOR_VIDEO if video else PYTHON_FOR_SKELETONS
+    if sys.version_info < (major, minor):
+        sys.exit(f"error: stgcn {verb} needs Python {major}.{minor} or newer")
 
 
 @app.command()

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from pose import InputError
+from pose.networks import MEDIAPIPE_VERSION
 
 
 def say(message: object) -> None:
@@ -19,13 +20,18 @@ def printable(text: object) -> str:
 
 def explain_failure(error: Exception) -> bool:
     """Print the cause of an error that the user can mend. False for any other."""
+    missing = str(error.name).partition(".")[0] if isinstance(error, ModuleNotFoundError) else None
     if isinstance(error, InputError | OSError):
         say(f"error: {error}")
     elif isinstance(error, ImportError) and re.search("lib(GL|glib|gthread|xcb)", str(error)):
         say(f"error: OpenCV needs system libraries ({error}). On Debian or Ubuntu:")
         say("  sudo apt-get install libgl1 libglib2.0-0")
-    elif isinstance(error, ModuleNotFoundError) and error.name in ("av", "cv2", "mediapipe"):
-        say(f"error: video needs the package {error.name}; this machine can only use skeletons")
+    elif missing in ("av", "cv2", "mediapipe"):
+        say(
+            f"error: video needs the package {missing}, which is not installed. Video works "
+            f"where MediaPipe {MEDIAPIPE_VERSION} does: on Linux and Windows on x86-64, and on Macs "
+            "with Apple silicon. Skeleton data and pose files work without it"
+        )
     else:
         return False
     return True

@@ -86,8 +86,8 @@ def draw_tag(image: Image, joints: NDArray[np.float32], text: str, colour: Colou
         return
     size = text_size(image)
     width, height = text_width(text, size) + size, 1.6 * size
-    x = max(min(seen[:, 0].mean() - width / 2, image.shape[1] - width), 0)
-    y = max(seen[:, 1].min() - 0.14 * np.ptp(seen[:, :2], axis=0).max() - height, 0)
+    x = max(min(float(seen[:, 0].mean()) - width / 2, image.shape[1] - width), 0)
+    y = max(float(seen[:, 1].min() - 0.14 * np.ptp(seen[:, :2], axis=0).max()) - height, 0)
     draw_box(image, x, y, width, height, colour)
     draw_text(image, text, x + size / 2, y + height / 2, size, INK)
 

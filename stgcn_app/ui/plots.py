@@ -71,7 +71,7 @@ def draw_confusion(counts: NDArray[np.int64], classes: Sequence[str], path: Path
         axes.set_xticks(range(len(classes)), classes, rotation=90, size=size)
         axes.set_yticks(range(len(classes)), classes, size=size)
         axes.set(xlabel="predicted", ylabel="true")
-        for row, column in np.argwhere(counts) if len(classes) <= 60 else ():
+        for row, column in np.argwhere(counts).tolist() if len(classes) <= 60 else ():
             colour = "white" if shares[row, column] > 0.5 else "black"
             axes.text(
                 column, row, counts[row, column], ha="center", va="center", color=colour, size=8

@@ -6,6 +6,8 @@ import gc
 import os
 import platform
 import sys
+from importlib import import_module
+from importlib.util import find_spec
 from types import ModuleType
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
@@ -28,6 +30,29 @@ def tune_for_video() -> None:
     # Collecting among the libraries' million objects slows both their import and the exit.
     gc.set_threshold(20_000)
     atexit.register(gc.freeze)
-    # MediaPipe imports these for microphones and for drawing of its own.
-    for unused in ("sounddevice", "matplotlib.pyplot"):
-        sys.modules.setdefault(unused, ModuleType(unused))
+
+
+def import_mediapipe_quickly() -> None:
+    """Spare it the half second of importing what it needs only for microphones and for plots.
+
+    Call after `tune_for_video`, and before threads start: stand-ins are in place meanwhile.
+    """
+    unused = {"sounddevice", "matplotlib", "matplotlib.pyplot"} - sys.modules.keys()
+    sys.modules.update({name: ModuleType(name) for name in unused})
+    try:
+        import_module("mediapipe")
+    finally:
+        for name in unused:
+            del sys.modules[name]
+
+
+def allow_relaunch() -> None:
+    """Let Lightning start this command again for each device, which it does by module name.
+
+    Windows' `stgcn.exe` is a zip file whose module is a bare `__main__`, which Python cannot find.
+    """
+    main = sys.modules["__main__"]
+    if main.__spec__ and main.__spec__.name == "__main__":
+        main.__spec__ = find_spec("stgcn_app.__main__")
+        # Like the launcher, `python -m` must import nothing from the user's folder.
+        os.environ["PYTHONSAFEPATH"] = "1"

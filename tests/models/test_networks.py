@@ -1,5 +1,4 @@
 import numpy as np
-import onnxruntime
 import pytest
 import torch
 
@@ -50,6 +49,7 @@ def test_future_frames_reach_only_the_target():
     ("arch", "inputs"), [("compact", {"timed": True}), ("asgcn", {"people": 2, "dimensions": 3})]
 )
 def test_onnx_gives_the_same_scores(arch, inputs, tmp_path):
+    onnxruntime = pytest.importorskip("onnxruntime")
     model = untrained(arch, **inputs)
     model.weights["classifier.weight"] *= 30
     export_onnx(model, path := tmp_path / "m.onnx")

@@ -7,9 +7,10 @@ from pose import InputError
 from pose.bundles import stock_bundle
 from pose.cuts import CutDetector
 from pose.extractor import PoseExtractor
-from pose.figure import backdrop, draw_figure, perform, place
+from pose.figure import backdrop, draw_figure
 from pose.landmarker import Pose, Region
 from pose.layouts import BODY_15, MEDIAPIPE_33
+from pose.moves import perform, place
 from pose.networks import load_networks
 from pose.tracking import Sighting, Tracker
 from pose.video import Frame

@@ -1,7 +1,10 @@
 import json
+import os
 import subprocess
 import sys
+import zipapp
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -18,9 +21,11 @@ from stgcn_app.training.batches import hold_out
 from stgcn_app.training.evaluation import clip_logits, evaluate
 from stgcn_app.training.run import train
 from stgcn_app.training.settings import Hardware, Settings
-from tests.helpers import drawn_track, recording_of, stgcn, untrained
+from stgcn_app.training.trainer import make_trainer
+from tests.helpers import drawn_track, recording_of, run, stgcn, stgcn_without, untrained
 
 QUICK, CPU = Settings(epochs=4, frames=8, batch_size=8), Hardware("cpu")
+BRIEFLY = ("--epochs", "1", "--frames", "8")
 
 
 @pytest.fixture(scope="module")
@@ -75,7 +80,7 @@ def test_the_test_split_has_no_say(store, tmp_path):
     assert models[0].spec == models[1].spec
 
 
-def test_two_processes_train_and_the_command_line_scores(ntu_arrays, store, tmp_path, jack_video):
+def test_two_processes_train_and_the_command_line_scores(ntu_arrays, store, tmp_path):
     options = "--device cpu --devices 2 --epochs 16 --frames 16 --batch-size 8".split()
     done = stgcn("train", ntu_arrays, "--out", tmp_path, *options)
     assert done.returncode == 0, done.stderr
@@ -86,7 +91,7 @@ def test_two_processes_train_and_the_command_line_scores(ntu_arrays, store, tmp_
     )
     assert figures["count"] == 31 and figures["accuracy"] > 0.8
     with pytest.raises(InputError, match="needs 3D joints"):
-        Recognizer.load(tmp_path).classify(jack_video)
+        Recognizer.load(tmp_path).classify("clip.mp4")
     unsplit = replace(store, entries=[replace(entry, tested={}) for entry in store.entries])
     found = evaluate(Checkpoint.load(tmp_path), unsplit)
     assert (len(found.names), found.left_out["trained_on"]) == (31, 90)
@@ -145,19 +150,47 @@ def test_a_few_takes_teach_the_shipped_model(tmp_path):
     )
 
 
-def test_training_loads_no_video_library_and_classifying_no_lightning(
-    ntu_arrays, tmp_path, jack_video
-):
-    for blocked, arguments in (
-        (
-            ["av", "cv2", "mediapipe"],
-            ["train", ntu_arrays, "--out", tmp_path, "--epochs", "1", "--frames", "8"],
-        ),
-        (["pytorch_lightning"], ["classify", jack_video]),
-        (["numpy", "rich"], ["--help"]),
-    ):
-        code = f"import sys; sys.modules.update(dict.fromkeys({blocked})); from stgcn_app.ui.cli import main; main()"
-        done = subprocess.run(
-            [sys.executable, "-c", code, *arguments], capture_output=True, text=True
-        )
-        assert done.returncode == 0, done.stderr
+def test_training_needs_only_what_gpu_servers_have(ntu_arrays, tmp_path):
+    absent = ["av", "cv2", "mediapipe", "noto_cjk_sans_jp_regular", "platformdirs"]
+    done = stgcn_without(absent, "train", ntu_arrays, "--out", tmp_path, *BRIEFLY)
+    assert done.returncode == 0, done.stderr
+
+
+def test_two_processes_start_from_a_launcher_like_windows(ntu_arrays, tmp_path):
+    """pip's `stgcn.exe` is a program with a zip file behind it, which it hands to Python."""
+    (source := tmp_path / "source").mkdir()
+    zipapp.create_archive(source, tmp_path / "stgcn.exe", main="stgcn_app.ui.cli:main")
+    (tmp_path / "pose.py").write_text("raise SystemExit('a file of the user was imported')")
+    options = "--out run --device cpu --devices 2".split()
+    done = run(
+        *(sys.executable, "stgcn.exe", "train", ntu_arrays, *options, *BRIEFLY),
+        cwd=tmp_path,
+        env=os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])},
+    )
+    assert done.returncode == 0, done.stderr
+    assert Checkpoint.load(tmp_path / "run").spec.inputs.frames == 8
+
+
+@pytest.mark.parametrize(("has_nccl", "backend"), [(True, "nccl"), (False, "gloo")])
+def test_several_gpus_talk_by_what_torch_has(has_nccl, backend, monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    monkeypatch.setattr(torch.distributed, "is_nccl_available", lambda: has_nccl)
+    monkeypatch.setattr(torch.backends.cudnn, "deterministic", False)
+    monkeypatch.setattr("stgcn_app.training.trainer.Trainer", dict)
+    options = make_trainer(Hardware("cuda", devices=2, full_precision=True), 1, [])
+    assert options["strategy"].process_group_backend == backend
+
+
+@pytest.mark.parametrize(
+    ("capabilities", "precision"),
+    [({"avx512_bf16": True}, "bf16-mixed"), ({"avx512_bf16": False}, "32-true"), ({}, "32-true")],
+)
+def test_precision_follows_the_processor(capabilities, precision, monkeypatch):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: capabilities)
+    assert make_trainer(CPU, 1, []).precision == precision
+
+
+def test_the_gpu_checks_start():
+    done = run(sys.executable, "-m", "scripts.gpu_checks", "--help")
+    assert "--no-speed" in done.stdout, done.stderr

@@ -1,9 +1,9 @@
 import csv
 import json
-import resource
 import shutil
 import signal
 import subprocess
+from dataclasses import astuple
 
 import numpy as np
 import pytest
@@ -62,6 +62,8 @@ def test_no_output_replaces_an_input(options, status, tmp_path, jack_video):
 
 
 def test_a_failed_write_leaves_no_file(tmp_path, jack_video):
+    resource = pytest.importorskip("resource")  # Windows lacks it
+
     def small_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
 
@@ -95,7 +97,12 @@ def test_extract_skips_what_is_done_and_runs_on_dask(tmp_path, jack_video, jack_
         )
     assert "0 extracted, 1 already done" in stgcn(*command).stderr
     poses = tmp_path / "out/sub/jack.pose"
-    assert recognizer.classify(poses).people == recognizer.classify(jack_video).people
+    stored, fresh = recognizer.classify(poses), recognizer.classify(jack_video)
+    np.testing.assert_array_equal(*(r.recording.tracks[1].stacked() for r in (stored, fresh)))
+    # Pose files are scored in torch and videos in OpenCV, so the last digit may differ.
+    assert [astuple(s) for p in stored.people for s in p.segments] == [
+        pytest.approx(astuple(s), abs=1e-6) for p in fresh.people for s in p.segments
+    ]
     write_video(videos / "jack.mp4", jack_frames[:30])
     assert "1 extracted" in stgcn(*command).stderr
     assert Recording.load(poses).duration == pytest.approx(1)

@@ -15,7 +15,6 @@ from tests.helpers import untrained
 # Several commands in one process, which imports torch only once.
 CAPPED = """
 import json, resource, sys
-import stgcn_app.training.run  # before `classify` hides pyplot
 from stgcn_app.ui.cli import main
 resource.setrlimit(resource.RLIMIT_DATA, (2 << 30, 2 << 30))
 for sys.argv[1:] in json.loads(sys.argv[1]):

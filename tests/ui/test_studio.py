@@ -9,7 +9,8 @@ import numpy as np
 import pytest
 
 from pose import InputError, Recording
-from pose.figure import film, perform
+from pose.figure import film
+from pose.moves import perform
 from stgcn_app.ui.studio.takes import Shelf
 from tests.helpers import STGCN
 

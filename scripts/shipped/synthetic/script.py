@@ -1,7 +1,7 @@
 """Keyframe animation of the rig, and the postures that many actions share."""
 
 from collections.abc import Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,8 +9,6 @@ from scipy.ndimage import gaussian_filter1d
 
 from pose.rig import SLOTS, Angles, animate, posture
 from scripts.shipped.motion import RATE, Motion, bits
-
-Choice = TypeVar("Choice")
 
 ARMS = {
     "hanging": (0, 8, 12, 5),
@@ -53,7 +51,7 @@ class Script:
     def chance(self, probability: float) -> bool:
         return self.rng.random() < probability
 
-    def pick(self, options: Sequence[Choice]) -> Choice:
+    def pick[Choice](self, options: Sequence[Choice]) -> Choice:
         return options[int(self.rng.integers(len(options)))]
 
     def sides(self) -> tuple[str, str]:
@@ -139,8 +137,8 @@ class Script:
         """(frames, count) smooth noise with a spread of 1."""
         knots = self.rng.normal(0, 1, (int(frames / RATE / seconds) + 2, count))
         index, share = np.divmod(np.arange(frames) / RATE / seconds, 1)
-        share, at = (share**2 * (3 - 2 * share))[:, None], index.astype(int)
-        return knots[at] * (1 - share) + knots[at + 1] * share
+        eased, at = (share**2 * (3 - 2 * share))[:, None], index.astype(int)
+        return knots[at] * (1 - eased) + knots[at + 1] * eased
 
     def __getitem__(self, slot: str) -> float:
         return float(self.now[SLOTS[slot][0]])

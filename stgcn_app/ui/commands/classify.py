@@ -12,7 +12,7 @@ from stgcn_app.files.tables import write_table
 from stgcn_app.recognition.recognizer import Recognizer
 from stgcn_app.recognition.result import CSV_COLUMNS, Result
 from stgcn_app.ui.console import printable, progress_bar, say
-from stgcn_app.ui.process import tune_for_video
+from stgcn_app.ui.process import import_mediapipe_quickly, tune_for_video
 from stgcn_app.ui.sources import Input, find_inputs, output_paths, protect
 
 
@@ -36,6 +36,7 @@ def classify(sources: list[Path], model: str, pose_model: Path | None, outputs: 
     protect([item.path for item in inputs], written)
     recognizer = Recognizer.load(model, pose_model)
     if any(item.path.suffix.lower() != POSE_SUFFIX and item.path.is_file() for item in inputs):
+        import_mediapipe_quickly()
         recognizer.extractor  # noqa: B018  # a fault here is no one file's
 
     rows, failures = [], 0
@@ -70,6 +71,7 @@ def demo(out: Path, model: str, explain: bool) -> None:
     from stgcn_app.ui.annotation import save_video
 
     tune_for_video()
+    import_mediapipe_quickly()
     recognizer = Recognizer.load(model)
     say(f"This clip is drawn, not filmed: a cartoon figure does {', '.join(DEMO_ACTIONS)}.")
     with tempfile.TemporaryDirectory() as folder:

@@ -15,7 +15,7 @@ from pose.parallel import attempt_each
 from pose.recording import POSE_SUFFIX, VIDEO_SUFFIXES
 from pose.storage import cache_folder, fingerprint, sha256
 from stgcn_app.ui.console import progress_bar, say
-from stgcn_app.ui.process import tune_for_video
+from stgcn_app.ui.process import import_mediapipe_quickly, tune_for_video
 from stgcn_app.ui.sources import find_inputs, output_paths, protect
 
 if TYPE_CHECKING:
@@ -75,6 +75,8 @@ def extract(
 ) -> bool:
     """Whether every source could be done. A cluster's workers must see the same paths."""
     tune_for_video()
+    if not dask:
+        import_mediapipe_quickly()
     inputs = find_inputs(sources, VIDEO_SUFFIXES)
     targets = output_paths(inputs, out, POSE_SUFFIX)
     protect(targets.keys(), targets.values())

@@ -21,7 +21,7 @@ from pose.video import Frame, Image
 from stgcn_app.recognition.recognizer import Recognizer
 from stgcn_app.ui import drawing
 from stgcn_app.ui.console import printable, say
-from stgcn_app.ui.process import tune_for_video
+from stgcn_app.ui.process import import_mediapipe_quickly, tune_for_video
 from stgcn_app.ui.sources import protect
 
 if TYPE_CHECKING:
@@ -44,9 +44,8 @@ class Meter:
         if len(self._drawn) < 2:
             return ""
         times, delays = np.array(self._drawn).T
-        return (
-            f"{(len(times) - 1) / max(np.ptp(times), 1e-3):.0f} fps   {1000 * delays.mean():.0f} ms"
-        )
+        rate = (len(times) - 1) / max(float(np.ptp(times)), 1e-3)
+        return f"{rate:.0f} fps   {1000 * delays.mean():.0f} ms"
 
 
 def live(
@@ -58,6 +57,7 @@ def live(
     save: Path | None,
 ) -> None:
     tune_for_video()
+    import_mediapipe_quickly()
     if save and "://" not in source:
         protect([Path(source)], [save])
     recognizer = Recognizer.load(model, pose_model)
@@ -93,7 +93,7 @@ def live(
         raise failure
 
 
-def render(update: "Update", status: str) -> Image:
+def render(update: Update, status: str) -> Image:
     picture = update.frame.image.copy()
     largest = max(update.people, key=lambda p: np.ptp(p.joints[:, :2], axis=0).max(), default=None)
     scores = dict(list(largest.scores.items())[:3]) if largest else {}

@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -10,9 +11,10 @@ from stgcn_app.data.store import ClipStore, open_store
 from stgcn_app.files.layout_file import load_layout
 from stgcn_app.models.checkpoint import Checkpoint
 from stgcn_app.training.settings import Hardware, Settings
+from stgcn_app.ui import PYTHON_FOR_VIDEO
 from stgcn_app.ui.commands.extract import extract_cached
 from stgcn_app.ui.console import printable, progress_bar, say
-from stgcn_app.ui.process import reuse_freed_memory
+from stgcn_app.ui.process import allow_relaunch, reuse_freed_memory
 
 _LISTED = 20
 
@@ -21,6 +23,7 @@ def train(data: Path, out: Path, settings: Settings, hardware: Hardware, resume:
     from stgcn_app.training import run
 
     reuse_freed_memory()
+    allow_relaunch()
     if resume:
         settings = run.stored_settings(out, settings)
     else:
@@ -101,7 +104,8 @@ def _open(data: Path, layout: str | None) -> ClipStore:
                 progress(done, None)
                 yield clip
 
-        store = open_store(data, load_layout(layout) if layout else None, extract_cached, watch)
+        extract = extract_cached if sys.version_info >= PYTHON_FOR_VIDEO else None
+        store = open_store(data, load_layout(layout) if layout else None, extract, watch)
     if os.environ.get("LOCAL_RANK", "0") == "0":
         say(
             f"{store.format}: {len(store.entries)} clips of {len(store.classes)} classes, "

@@ -53,7 +53,7 @@ class Shelf:
         if take not in self.listing().get(action, ()):
             raise InputError("There is no such take.")
         (self.removed / action).mkdir(parents=True, exist_ok=True)
-        (self.takes / action / take).replace(self.removed / action / take)
+        (self.takes / action / take).move_into(self.removed / action)
 
     def new_run(self) -> Path:
         return self.runs / _stamp()
