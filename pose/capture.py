@@ -1,17 +1,17 @@
 """Live sources: cameras, network streams, and files played at their real speed."""
 
 import logging
-import os
 import re
-import sys
 import threading
 import time
 from collections.abc import Generator, Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from itertools import takewhile
 from pathlib import Path
+from queue import Empty, Queue, ShutDown
 
-import cv2  # isort: skip  # before av: in the other order cv2.imshow hangs on Linux
+from pose.camera import open_camera  # isort: skip  # it imports cv2, which must precede av
+
 import av
 import numpy as np
 
@@ -46,7 +46,7 @@ def live_frames(
         return
     name = str(source)
     if not isinstance(source, Path) and name.isdecimal():
-        frames = _timed(_camera(int(name)))
+        frames = _timed(open_camera(int(name), stop))
     elif "://" in name:
         frames = _timed(_reconnecting(name, stop))
     else:
@@ -70,12 +70,10 @@ def without_secrets(url: str) -> str:
 class _Newest(threading.Thread):
     """Reads `frames` as fast as they come, and hands out only the latest."""
 
-    def __init__(self, frames: Generator[Frame, None, None], stop: threading.Event) -> None:
+    def __init__(self, frames: Generator[Frame], stop: threading.Event) -> None:
         super().__init__(name="capture", daemon=True)
         self._frames, self._stopping = frames, stop
-        self._changed = threading.Condition()
-        self._latest: Captured | None = None
-        self._ended = False
+        self._latest: Queue[Captured] = Queue()
         self._error: Exception | None = None
         self.start()
 
@@ -83,30 +81,22 @@ class _Newest(threading.Thread):
         try:
             with closing(self._frames):
                 for frame in self._frames:
-                    with self._changed:
-                        self._latest = frame, time.monotonic()
-                        self._changed.notify()
+                    with suppress(Empty):
+                        self._latest.get_nowait()
+                    self._latest.put((frame, time.monotonic()))
                     if self._stopping.is_set():
                         break
         except Exception as error:
             self._error = error
-        with self._changed:
-            self._ended = True
-            self._changed.notify()
+        self._latest.shutdown()
 
     def __iter__(self) -> Iterator[Captured]:
-        while not self._stopping.is_set():
-            with self._changed:
-                # With a timeout, Ctrl-C gets through on Windows too.
-                if not self._changed.wait_for(lambda: self._latest or self._ended, 0.2):
-                    continue
-                latest, self._latest = self._latest, None
-            if latest:
-                yield latest
-            elif self._error:
-                raise self._error
-            else:
-                return
+        with suppress(ShutDown):
+            while not self._stopping.is_set():
+                with suppress(Empty):  # with a timeout, Ctrl-C gets through on Windows too
+                    yield self._latest.get(timeout=0.2)
+        if self._error and not self._stopping.is_set():
+            raise self._error
 
 
 def _as_frame(item: Frame | Image, time: float) -> Frame:
@@ -116,7 +106,7 @@ def _as_frame(item: Frame | Image, time: float) -> Frame:
     return frame
 
 
-def _timed(images: Generator[Image, None, None]) -> Generator[Frame, None, None]:
+def _timed(images: Generator[Image]) -> Generator[Frame]:
     start = None
     with closing(images):
         for image in images:
@@ -124,7 +114,7 @@ def _timed(images: Generator[Image, None, None]) -> Generator[Frame, None, None]
             yield Frame(time.perf_counter() - start, image)
 
 
-def _played(path: Path, stop: threading.Event) -> Generator[Frame, None, None]:
+def _played(path: Path, stop: threading.Event) -> Generator[Frame]:
     with VideoReader(path) as video:
         start = None
         for frame in video.frames(max_side=_MAX_SIDE):
@@ -135,31 +125,7 @@ def _played(path: Path, stop: threading.Event) -> Generator[Frame, None, None]:
             log.warning("%s: %s", path, video.warning)
 
 
-def _camera(index: int) -> Generator[Image, None, None]:
-    device = Path(f"/dev/video{index}")
-    if sys.platform == "linux" and not device.exists():
-        raise InputError(
-            f"there is no camera {index}. Plug one in or name another index; on WSL, in a "
-            "container or over SSH, use `stgcn studio`"
-        )
-    if sys.platform == "linux" and not os.access(device, os.R_OK | os.W_OK):
-        raise InputError(
-            f"no permission for {device}: `sudo usermod -aG video $USER`, then log in again"
-        )
-    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
-    camera = cv2.VideoCapture(index)
-    try:
-        while (read := camera.read())[0]:
-            yield read[1][..., ::-1].astype(np.uint8)
-    finally:
-        camera.release()
-    raise InputError(
-        f"camera {index} gives no picture. Check that it is plugged in, close other programs that "
-        "use it, and allow this terminal to use the camera in the system's privacy settings"
-    )
-
-
-def _reconnecting(url: str, stop: threading.Event) -> Generator[Image, None, None]:
+def _reconnecting(url: str, stop: threading.Event) -> Generator[Image]:
     """A stream that once gave a frame is tried again for ever; a file on a server is played once."""
     name, connected, delay = without_secrets(url), False, 0.5
     if url.partition("://")[0].lower() not in _SCHEMES:
