@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from pose.errors import InputError
+from pose.support.errors import InputError
 
 MAX_JOINTS = 256
 

@@ -6,10 +6,10 @@ from typing import Self
 
 import numpy as np
 
-from pose.container import FileFormat
-from pose.errors import InputError
 from pose.layouts import Layout
 from pose.sequence import MAX_GAP_SECONDS, PoseSequence
+from pose.support.container import FileFormat
+from pose.support.errors import InputError
 
 POSE_SUFFIX = ".pose"
 VIDEO_SUFFIXES = frozenset(

@@ -1,16 +1,22 @@
 """The one type for joints over time."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from pose.errors import InputError
 from pose.layouts import Layout
+from pose.support.errors import InputError
 
 SEEN = 0.15  # a joint with less confidence than this is taken as absent
 MAX_GAP_SECONDS = 0.45  # movement is interpolated across shorter gaps only
+
+# Some estimators' scores stray a little from 0 to 1. Depths stray further.
+_LOWEST_SCORE, _HIGHEST_USUAL_SCORE = -0.02, 1.2
+
+Sample = tuple[float, NDArray[np.float32]]  # seconds, and one person's (V, C + 1) joints
 
 
 @dataclass(frozen=True)
@@ -64,11 +70,17 @@ class PoseSequence:
         times: NDArray[np.float64],
         picture: tuple[float, float] | None = None,
     ) -> Self:
-        """From (M, T, V, C + 1) with confidence last. A joint with a NaN in it counts as unseen."""
-        with np.errstate(over="ignore"):
-            joints = np.asarray(joints, np.float32)
-        joints = np.where(np.isfinite(joints).all(-1, keepdims=True), joints, np.float32(0))
-        return cls(layout, joints[..., :-1], joints[..., -1].clip(0, 1), times, picture)
+        """From (M, T, V, C + 1) with confidence last, or from (M, T, V, 2); see `clean_joints`."""
+        joints = clean_joints(joints)
+        return cls(layout, joints[..., :-1], joints[..., -1], np.asarray(times, float), picture)
+
+    @classmethod
+    def from_samples(
+        cls, layout: Layout, samples: Iterable[Sample], picture: tuple[float, float] | None = None
+    ) -> Self:
+        """One person's sequence."""
+        times, joints = zip(*samples, strict=True)
+        return cls.from_joints(layout, np.array([joints]), np.array(times), picture)
 
     def to_layout(self, layout: Layout) -> Self:
         joints = layout.convert(self.stacked(), self.layout)
@@ -95,3 +107,26 @@ class PoseSequence:
             confidence=confidence * known[:, None],
             times=times,
         )
+
+
+def clean_joints(joints: ArrayLike) -> NDArray[np.float32]:
+    """(..., C + 1) with confidence from 0 to 1, from the same or from bare x and y.
+
+    A joint with a NaN in it is unseen, and so is a bare one at 0, 0.
+    """
+    with np.errstate(over="ignore"):
+        values = np.asarray(joints, np.float32)
+    if values.shape[-1] == 2:
+        values = np.concatenate([values, values.any(-1, keepdims=True)], -1)
+    values = np.where(np.isfinite(values).all(-1, keepdims=True), values, np.float32(0))
+    scores = values[..., -1]
+    if values.shape[-1] == 3 and (
+        scores.min(initial=0) < _LOWEST_SCORE
+        or 2 * (scores > _HIGHEST_USUAL_SCORE).sum() > np.count_nonzero(scores)
+    ):
+        raise InputError(
+            f"a joint's third value is its confidence, from 0 to 1, but these run from "
+            f"{scores.min():.3g} to {scores.max():.3g}; for 3D, give x, y, z and confidence"
+        )
+    values[..., -1] = scores.clip(0, 1)
+    return values

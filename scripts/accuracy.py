@@ -18,9 +18,10 @@ import torch
 import typer
 
 from pose import PoseSequence, Recording
+from pose.extraction.cache import Extraction
 from pose.layouts import BODY_15, MEDIAPIPE_33
-from pose.parallel import attempt_each
 from pose.recording import prominence
+from pose.support.parallel import attempt_each
 from scripts import footage
 from scripts.footage import Example
 from scripts.shipped.camera import project
@@ -28,7 +29,6 @@ from scripts.shipped.library import divide, load_motions
 from scripts.shipped.motion import RATE, Motion, bits
 from stgcn_app import Recognizer
 from stgcn_app.recognition.result import Result
-from stgcn_app.ui.commands.extract import Job
 
 _FIRST_TEN = ("walk run squat push_up pull_up sit_up jumping_jack bend wave punch").split()
 
@@ -52,7 +52,7 @@ class Checks:
 
         def classify(path: Path) -> Result:
             poses = self.work / "poses" / Path(*path.parts[-3:]).with_suffix(".pose")
-            Job(path, poses, float(self.recognizer.spec.inputs.rate)).run()
+            Extraction(path, poses, float(self.recognizer.spec.inputs.rate)).run()
             return self.recognizer.classify(poses)
 
         outcomes = list(attempt_each(classify, paths))

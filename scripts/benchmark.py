@@ -16,10 +16,12 @@ from pathlib import Path
 import numpy as np
 import typer
 
-from pose.bundles import make_bundles, stock_bundle
-from pose.landmarker import Landmarker, Region
-from pose.networks import load_networks
-from pose.parallel import usable_cores
+from pose.estimators import Region
+from pose.estimators.mediapipe.bundles import stock_bundle
+from pose.estimators.mediapipe.estimator import MediaPipeEstimator
+from pose.estimators.mediapipe.networks import load_networks
+from pose.extraction.extractor import PoseExtractor
+from pose.support.parallel import usable_cores
 from scripts import footage, generated
 from scripts.timing import STGCN, Timing, mean_seconds, timed
 
@@ -95,10 +97,9 @@ class Benchmarks:
 
     def extract(self) -> None:
         """Landmarks are compared on the drawn figure, whose true joints are known."""
-        from pose.extractor import PoseExtractor
-        from pose.figure import film
+        from pose.cartoon.figure import film
+        from pose.cartoon.moves import perform, place
         from pose.layouts import BODY_15, MEDIAPIPE_33
-        from pose.moves import perform, place
         from scripts.stock_loop import stock_poses
 
         angles = np.concatenate(
@@ -114,7 +115,7 @@ class Benchmarks:
                 for f in stock_poses(str(self.stock[2]), 1, str(drawn))
             ]
         )
-        ours = PoseExtractor().extract(drawn, None).tracks[1].positions[0]
+        ours = PoseExtractor(MediaPipeEstimator()).extract(drawn, None).tracks[1].positions[0]
         errors = [
             np.linalg.norm(BODY_15.weights_from(MEDIAPIPE_33) @ j - truth, axis=-1).mean()
             for j in (ours, stock)
@@ -241,9 +242,9 @@ class Benchmarks:
 @cache
 def _landmark_seconds() -> float:
     """The floor: one pass of the landmark network."""
-    landmarker, image = Landmarker(make_bundles(load_networks())), np.zeros((256, 256, 3), np.uint8)
+    estimator, image = MediaPipeEstimator(), np.zeros((256, 256, 3), np.uint8)
     region = Region(*np.array([[128, 128], [0, -128]], np.float32))
-    seconds = mean_seconds(lambda: landmarker.measure(image, region), 100)
+    seconds = mean_seconds(lambda: estimator.measure(image, region), 100)
     print(f"the landmark network: {1000 * seconds:.1f} ms")
     return seconds
 

@@ -9,9 +9,9 @@ trap 'rm -rf "$work"' EXIT
 cd "$work"
 python -c "
 import fcntl, socket, struct, pathlib
-from pose.figure import film
-from pose.moves import perform
-from pose.encoding import video_writer
+from pose.cartoon.figure import film
+from pose.cartoon.moves import perform
+from pose.video.encoding import video_writer
 fcntl.ioctl(socket.socket(), 0x8914, struct.pack('16sh22x', b'lo', 1))  # loopback up
 for action in ('wave', 'squat'):
     with video_writer(pathlib.Path('clips', action, 'a.mp4'), 30) as write:

@@ -11,8 +11,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from pose.encoding import video_writer
-from pose.video import Frame, Image, VideoReader
+from pose.video import Frame, Image
+from pose.video.encoding import video_writer
+from pose.video.reader import VideoReader
 
 _WEIZMANN = {"jack": "jumping_jack", "pjump": "jump", "wave1": "wave", "wave2": "wave"}
 _GMDCSA = {

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from hypothesis import settings
 
-from pose.moves import perform
-from pose.networks import load_networks
-from pose.storage import cache_folder
+from pose.cartoon.moves import perform
+from pose.estimators.mediapipe.networks import load_networks
+from pose.support.storage import cache_folder
 from scripts.generated import write_ntu_arrays
 from stgcn_app import Recognizer
 from tests.helpers import write_video
@@ -61,7 +61,7 @@ def recognizer():
 @pytest.fixture(scope="session")
 def jack_frames():
     """1.5 s of standing, then 3 s of jumping jacks."""
-    from pose.figure import film
+    from pose.cartoon.figure import film
 
     return list(film(np.concatenate([perform("stand", 1.5), perform("jumping_jack", 3)]), 480, 360))
 

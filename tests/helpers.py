@@ -6,9 +6,9 @@ import numpy as np
 import torch
 
 from pose import PoseSequence, Recording
+from pose.cartoon.moves import perform, place
 from pose.layouts import BODY_15
-from pose.moves import perform, place
-from stgcn_app.graph.inputs import Inputs
+from stgcn_app.data.inputs import Inputs
 from stgcn_app.graph.skeleton import SkeletonGraph
 from stgcn_app.models.checkpoint import Checkpoint
 from stgcn_app.models.network import Network
@@ -37,7 +37,7 @@ def stgcn_without(modules, *arguments, **options):
 
 
 def write_video(path, frames, rate=30):
-    from pose.encoding import video_writer
+    from pose.video.encoding import video_writer
 
     with video_writer(path, rate) as write:
         for frame in frames:

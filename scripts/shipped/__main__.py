@@ -15,14 +15,15 @@ from pytorch_lightning.utilities import suggested_max_num_workers
 from scripts.shipped.library import divide, load_motions, save_motions
 from scripts.shipped.recorded import SKELETON_SOURCES, VIDEO_SOURCES
 from scripts.shipped.training import INPUTS, train_model
-from stgcn_app.recognition.exporting import export_onnx
+from stgcn_app.recognition.onnx_export import export_onnx
 from stgcn_app.ui.process import reuse_freed_memory
 
 
 def prepare(data: Path, work: Path) -> None:
-    from pose.extractor import PoseExtractor
+    from pose.estimators.mediapipe.estimator import MediaPipeEstimator
+    from pose.extraction.extractor import PoseExtractor
 
-    extractor = PoseExtractor()
+    extractor = PoseExtractor(MediaPipeEstimator())
     for source in VIDEO_SOURCES:
         for video in sorted((data / source).rglob("*.mp4")):
             if not (target := work / video.relative_to(data).with_suffix(".pose")).exists():

@@ -5,7 +5,8 @@ from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter1d, median_filter
 from scipy.spatial.transform import Rotation
 
-from pose import PoseSequence, rig
+from pose import PoseSequence
+from pose.cartoon import rig
 from pose.layouts import BODY_15, PENN_13
 from pose.sequence import SEEN
 from scripts.shipped.motion import (

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from pose.sequence import SEEN
-from pose.storage import atomic_path
+from pose.support.storage import atomic_path
 from scripts.shipped.motion import Motion
 from scripts.shipped.recorded import KEPT_OUT
 

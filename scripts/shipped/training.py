@@ -17,10 +17,10 @@ from scripts.shipped.composer import Composer
 from scripts.shipped.motion import CLASSES, RESTING, URGENT, Motion
 from scripts.shipped.synthetic import perform_all
 from stgcn_app.data.features import Features, presence
-from stgcn_app.graph.inputs import Inputs
+from stgcn_app.data.inputs import Inputs
 from stgcn_app.graph.skeleton import SkeletonGraph
 from stgcn_app.models.checkpoint import Checkpoint
-from stgcn_app.models.network import Network, per_frame
+from stgcn_app.models.network import Network, frame_logits
 from stgcn_app.models.spec import Architecture, ModelSpec
 from stgcn_app.training.evaluation import calibrate
 from stgcn_app.training.module import ActionModule, Batch
@@ -74,7 +74,7 @@ def _calibrated(spec: ModelSpec, network: Network, held_out: list[Motion]) -> Mo
     for _ in range(40):
         batch = _film(Camera(), tuple(map(torch.from_numpy, composer.batch(128, rng))))
         clear = (batch.allowed.sum(-1) == 1) & (presence(batch.joints)[..., 0] > 0)
-        logits.append(per_frame(network(Features(INPUTS)(batch.joints)), INPUTS.frames)[clear])
+        logits.append(frame_logits(network(Features(INPUTS)(batch.joints)), INPUTS)[clear])
         labels.append(batch.allowed[clear].int().argmax(-1))
     all_logits, all_labels = torch.cat(logits), torch.cat(labels)
     temperature, threshold = calibrate(all_logits, all_labels)

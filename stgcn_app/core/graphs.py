@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from pose import InputError
-from pose.storage import cache_folder, cached_files
+from pose.support.storage import cache_folder, cached_files
 from stgcn_app.files.pickles import load_pickle
 from stgcn_app.files.tables import read_text
 

@@ -137,5 +137,5 @@ def sequence_of(
         confidence = np.broadcast_to(
             np.asarray(positions.any((2, 3)))[..., None], positions.shape[:3]
         )
-    joints = np.concatenate([positions, confidence[..., None]], -1)
+    joints = np.concatenate([positions, confidence[..., None].clip(0, 1)], -1)
     return PoseSequence.from_joints(layout, joints, np.arange(joints.shape[1]) / rate, picture)

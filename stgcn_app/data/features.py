@@ -9,7 +9,7 @@ from torch.nn import functional
 from pose import Layout
 from pose.sequence import SEEN
 from stgcn_app.data.foreign import foreign_features
-from stgcn_app.graph.inputs import FOREIGN_STYLES, Inputs
+from stgcn_app.data.inputs import FOREIGN_STYLES, Inputs
 
 _REACH = 8.0  # bone lengths at which travel and speed level off
 

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from stgcn_app.graph.inputs import Inputs
+from stgcn_app.data.inputs import Inputs
 
 
 def foreign_features(joints: Tensor, inputs: Inputs) -> Tensor:

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from stgcn_app.data.inputs import Inputs, window_starts
 from stgcn_app.data.store import ClipStore, Indices
-from stgcn_app.graph.inputs import Inputs, window_starts
 
 Moments = NDArray[np.float64]  # (N, T) fractional frame numbers
 
@@ -20,7 +20,7 @@ class Sampler:
             np.array([getattr(entry, name) for entry in store.entries])
             for name in ("offset", "people", "frames", "step", "picture")
         )
-        self.strides = inputs.window / inputs.frames / steps  # clip frames a sample frame
+        self.strides = inputs.step / steps  # clip frames a sample frame
 
     def random_moments(self, clips: Indices, future: int, rng: np.random.Generator) -> Moments:
         """A training sample of each clip, and `future` more moments after all of the sample's."""

@@ -13,10 +13,10 @@ from filelock import FileLock
 from numpy.typing import NDArray
 
 from pose import InputError, Layout, PoseSequence
-from pose.storage import atomic_path, cache_folder, file_stamp, sha256
+from pose.support.storage import atomic_path, cache_folder, file_stamp, sha256
 from stgcn_app.data.clips import Clip, Extract, Skipped, Source, parsing
+from stgcn_app.data.inputs import MAX_PEOPLE, MAX_RATE
 from stgcn_app.data.readers import recognise
-from stgcn_app.graph.inputs import MAX_PEOPLE, MAX_RATE
 
 _CACHE_VERSION = 1  # raise it when a reader's output changes
 _MAX_CLIP_FRAMES = 1_000_000

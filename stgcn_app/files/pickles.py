@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from pose import InputError
-from pose.storage import require_file
+from pose.support.storage import require_file
 
 _ALLOWED = {
     "builtins": {"dict", "frozenset", "list", "object", "set", "tuple"},

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pose import InputError
-from pose.storage import atomic_path, require_file
+from pose.support.storage import atomic_path, require_file
 
 _DELIMITERS = ";\t|,"  # on a tie the earlier wins: commas may be decimal marks
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "none", "null"}

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from pose import InputError
-from pose.container import Arrays, FileFormat
+from pose.support.container import Arrays, FileFormat
 from stgcn_app.models.spec import ModelSpec
 
 if TYPE_CHECKING:

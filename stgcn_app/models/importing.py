@@ -11,8 +11,8 @@ import torch
 from torch import Tensor
 
 from pose import LAYOUTS, InputError, Layout
-from pose.storage import require_file
-from stgcn_app.graph.inputs import Inputs
+from pose.support.storage import require_file
+from stgcn_app.data.inputs import Inputs
 from stgcn_app.models.checkpoint import Checkpoint
 from stgcn_app.models.spec import ARCHITECTURES, ModelSpec
 

@@ -5,6 +5,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from stgcn_app.data.features import presence
+from stgcn_app.data.inputs import Inputs
 from stgcn_app.models.blocks import Block
 from stgcn_app.models.links import LinkEncoder, link_adjacency
 from stgcn_app.models.spec import Architecture, ModelSpec
@@ -93,9 +95,20 @@ class Network(nn.Module):
         return self.input_norm(x.flatten(0, 2).flatten(1)).view(-1, *x.shape[2:])
 
 
-def per_frame(values: Tensor, frames: int) -> Tensor:
-    """Spread (N, T', K) over the frames that the strides merged: (N, frames, K)."""
-    steps = values.shape[1]
-    places = (torch.arange(frames, device=values.device) * (steps / frames))[:, None]
-    distances = places.clamp(max=steps - 1) - torch.arange(steps, device=values.device)
-    return (1 - distances.abs()).clamp(min=0) @ values
+def frame_logits(logits: Tensor, inputs: Inputs) -> Tensor:
+    """From a network's (N, T', classes) to (N, frames, classes).
+
+    A model that labels only whole samples gives (N, 1, classes), which holds for every frame.
+    """
+    if not inputs.labels_frames:
+        return logits.mean(1, keepdim=True)
+    steps = logits.shape[1]
+    places = (torch.arange(inputs.frames, device=logits.device) * (steps / inputs.frames))[:, None]
+    distances = places.clamp(max=steps - 1) - torch.arange(steps, device=logits.device)
+    return (1 - distances.abs()).clamp(min=0) @ logits
+
+
+def frame_weights(joints: Tensor, inputs: Inputs) -> Tensor:
+    """(N, frames or 1, 1): 1 for each row of `frame_logits` that has anybody in it."""
+    present = presence(joints)
+    return present if inputs.labels_frames else torch.ones_like(present[:, :1])

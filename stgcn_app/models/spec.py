@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
 
 from pose import InputError, Layout
-from stgcn_app.graph.inputs import Inputs
+from stgcn_app.data.inputs import Inputs
 
 UNKNOWN = "unknown"
 

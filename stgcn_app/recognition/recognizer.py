@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -12,20 +12,20 @@ from numpy.typing import NDArray
 
 from pose import InputError, Recording
 from pose.layouts import MEDIAPIPE_33
-from pose.parallel import attempt_each
 from pose.recording import POSE_SUFFIX
+from pose.support.parallel import attempt_each
 from stgcn_app.models.checkpoint import Checkpoint, shipped_folder
 from stgcn_app.models.spec import UNKNOWN
 from stgcn_app.recognition.result import Person, Result, top_scores
-from stgcn_app.recognition.timeline import Timeline, main_segments, mean_score
-from stgcn_app.recognition.windows import Answer, passages
+from stgcn_app.recognition.timeline import Timeline, mean_score
+from stgcn_app.recognition.windows import UnbrokenTrack, WindowFunction, unbroken_tracks
 
 if TYPE_CHECKING:
-    from pose.capture import Source
-    from pose.extractor import PoseExtractor, Progress
-    from stgcn_app.recognition.exported import ExportedScorer
-    from stgcn_app.recognition.live import LiveSession, Update
+    from pose.extraction.extractor import PoseExtractor, Progress
+    from pose.video.capture import Source
+    from stgcn_app.recognition.onnx_scorer import OnnxScorer
     from stgcn_app.recognition.scorer import Scorer
+    from stgcn_app.recognition.session import FrameUpdate, Session
 
 
 @dataclass(frozen=True)
@@ -42,11 +42,12 @@ class Recognizer:
 
     def __init__(self, checkpoint: Checkpoint, pose_model: str | Path | None = None) -> None:
         self.spec, self._checkpoint = checkpoint.spec, checkpoint
+        self._timeline = Timeline(self.spec)
         self._pose_model = Path(pose_model) if pose_model else None
         self._extractor: PoseExtractor | None = None
         self._scorer: Scorer | None = None
         self._export: Path | None = None  # of the same model, for OpenCV to run
-        self._exported: ExportedScorer | None = None
+        self._exported: OnnxScorer | None = None
         self._extractor_lock, self._scorer_lock = threading.Lock(), threading.Lock()
 
     @classmethod
@@ -67,15 +68,15 @@ class Recognizer:
         return self._scorer
 
     @property
-    def video_scorer(self) -> "Scorer | ExportedScorer":
+    def video_scorer(self) -> "Scorer | OnnxScorer":
         """The same scores, by the quickest means where OpenCV is loaded anyway."""
         if self._export is None:
             return self.scorer
         with self._scorer_lock:
             if self._exported is None:
-                from stgcn_app.recognition.exported import ExportedScorer
+                from stgcn_app.recognition.onnx_scorer import OnnxScorer
 
-                self._exported = ExportedScorer(self._export)
+                self._exported = OnnxScorer(self._export)
         return self._exported
 
     @property
@@ -83,9 +84,10 @@ class Recognizer:
         self.spec.inputs.check_source(MEDIAPIPE_33, dimensions=2)
         with self._extractor_lock:
             if self._extractor is None:
-                from pose.extractor import PoseExtractor
+                from pose.estimators.mediapipe.estimator import MediaPipeEstimator
+                from pose.extraction.extractor import PoseExtractor
 
-                self._extractor = PoseExtractor(self._pose_model)
+                self._extractor = PoseExtractor(MediaPipeEstimator(self._pose_model))
         return self._extractor
 
     def classify(
@@ -111,51 +113,56 @@ class Recognizer:
 
     def stream(
         self, source: "Source", fps: float = 30, stop: threading.Event | None = None
-    ) -> Generator["Update"]:
+    ) -> Generator["FrameUpdate"]:
         """Follow a camera's index, a URL, a file at its real speed, or an iterable of frames.
 
         Of the first three, only the newest frame is looked at. Frames are `pose.video.Frame`s, or
         RGB arrays at `fps`. When the source ends or `stop` is set, a last update closes the open
         segments.
         """
-        from pose.capture import live_frames
+        from pose.video.capture import live_frames
 
-        session = self.session()
+        self.extractor  # noqa: B018  # loaded before the source starts, or its first frames are lost
+        session, update = self.session(), None
         with live_frames(source, fps, stop) as frames:
             for frame, captured in frames:
-                yield session.step(frame, captured)
-        if last := session.finish():
-            yield last
+                yield (update := replace(session.push(frame.image, frame.time), captured=captured))
+        if update and (events := session.finish().events):
+            yield replace(update, people=[], events=events)
 
-    def session(self) -> "LiveSession":
-        """The state of one stream, for callers that push frames."""
-        from stgcn_app.recognition.live import LiveSession
+    def session(self) -> "Session":
+        """The state of one stream, for callers that push pictures or joints."""
+        from stgcn_app.recognition.session import Session
 
-        return LiveSession(self.spec, self.extractor, self.video_scorer.scores)
+        return Session(self._timeline, self.video_scorer.scores, lambda: self.extractor.estimator)
 
     def explain(self, recording: Recording, person: int) -> Explanation:
         scorer, frames = self.scorer, self.spec.inputs.frames
         parts = [
             (part.times, part.blend(scorer.responses, frames), part.blend(scorer.links, frames))
-            for part in passages(recording, person, self.spec.inputs)
+            for part in self._stays(recording, person)
         ]
         return Explanation(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def _read(self, recording: Recording, source: str, score: Answer) -> Result:
+    def _stays(self, recording: Recording, person: int) -> Iterator[UnbrokenTrack]:
+        absence = self._timeline.settings.absence_seconds
+        return unbroken_tracks(recording, person, self.spec.inputs, absence)
+
+    def _read(self, recording: Recording, source: str, score: WindowFunction) -> Result:
         people, scored = {}, {}
         for person in recording.tracks:
             people[person] = Person(person, [])
-            for part in passages(recording, person, self.spec.inputs):
+            for part in self._stays(recording, person):
                 scores = part.blend(score, self.spec.inputs.frames)
-                for segment in Timeline(self.spec).segments(part.times, part.end, scores):
+                for segment in self._timeline.segments(part.times, part.end, scores):
                     people[person].segments.append(segment)
-                    within = (segment.start <= part.times) & (part.times < segment.end + 1e-9)
-                    scored[segment] = scores[within]
+                    first, last = np.searchsorted(part.times, (segment.start, segment.end))
+                    scored[segment] = scores[first : max(last, first + 1)]
         if not people:
             return Result(source, None, 0.0, {}, [], recording)
         everyones = [segment for person in people.values() for segment in person.segments]
         leading = [segment for lead in recording.leads() for segment in people[lead].segments]
-        chosen = main_segments(leading, everyones, self.spec)
+        chosen = self._timeline.main_segments(leading, everyones)
         means = np.concatenate([scored[segment] for segment in chosen]).mean(0).tolist()
         label, by_class = chosen[0].label, dict(zip(self.spec.classes, means, strict=True))
         if label == UNKNOWN:

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from stgcn_app.data.features import Features
 from stgcn_app.models.checkpoint import Checkpoint
 from stgcn_app.models.links import link_strengths
-from stgcn_app.models.network import per_frame
+from stgcn_app.models.network import frame_logits
 
 Windows = NDArray[np.float32]  # (N, M, T, V, C + 1), as `Inputs.adapt` gives them
 
@@ -55,7 +55,5 @@ class Scorer(nn.Module):
         return strengths[:, None].expand(-1, frames, -1, -1).numpy()
 
     def _frame_logits(self, features: Tensor) -> Tensor:
-        logits = self._network(features)
-        if not self._spec.inputs.labels_frames:
-            logits = logits.mean(1, keepdim=True)
-        return per_frame(logits, features.shape[2])
+        logits = frame_logits(self._network(features), self._spec.inputs)
+        return logits.expand(-1, features.shape[2], -1)

@@ -1,5 +1,6 @@
-"""From noisy scores to steady labels, for files and live video alike."""
+"""From noisy scores to steady labels, with every rule about falls, for files and live alike."""
 
+import math
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -7,16 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stgcn_app.models.spec import UNKNOWN, ModelSpec
-
-ALARM_SCORE = 0.75  # an urgent class must reach this at some moment
-
-# Log-odds, summed over seconds, that a change of label must earn. People seldom go straight from
-# one action to another, so that costs more than to or from rest, or into something urgent.
-_SWITCH_COST, _ACTION_SWITCH_COST = 0.6, 1.2
-_FLOOR = 0.02  # no single frame rules a label out
-# Too little to raise an alarm on: of the action, and of the person.
-_GLIMPSE_SECONDS, _BRIEF_STAY_SECONDS = 0.45, 1.25
-_PAUSE_SECONDS = 2.0  # a shorter rest between two bouts of one action belongs to it
+from stgcn_app.recognition.settings import TimelineSettings
 
 
 @dataclass(frozen=True)
@@ -30,76 +22,108 @@ class Segment:
 
 
 class Timeline:
-    """The Viterbi algorithm over one person's labels: a model's classes, and `unknown`."""
+    """The Viterbi algorithm over a model's classes and `unknown`. It keeps no state."""
 
-    def __init__(self, spec: ModelSpec) -> None:
-        self._spec = spec
+    def __init__(self, spec: ModelSpec, settings: TimelineSettings = TimelineSettings()) -> None:
+        self.spec, self.settings = spec, settings
         self.labels = spec.classes if UNKNOWN in spec.classes else (*spec.classes, UNKNOWN)
         self._unknown = self.labels.index(UNKNOWN)
-        self._merit = np.zeros(len(self.labels))  # of the best history that ends in each label
         acts = np.isin(self.labels, (*spec.resting, *spec.urgent), invert=True)
         direct = np.outer(acts, acts) & bool(spec.resting)
-        self._costs = np.where(direct, _ACTION_SWITCH_COST, _SWITCH_COST) * (1 - np.eye(len(acts)))
+        costs = np.where(direct, settings.action_switch_cost, settings.switch_cost)
+        self._costs = costs * (1 - np.eye(len(acts)))
 
-    @property
-    def current(self) -> int:
-        """The place in `labels` of the best label now."""
-        return int(self._merit.argmax())
+    def segments(
+        self,
+        times: NDArray[np.float64],
+        end: float,
+        scores: NDArray[np.float32],
+        arrival: float | None = None,
+        settled: float = math.inf,
+    ) -> list[Segment]:
+        """The best labelling of one person's (T, classes) scores.
+
+        Args:
+            arrival: when they came into view, if that was before `times`.
+            settled: live, the time after which scores may yet change. Those raise no alarm, and a
+                last segment that may still become one is left out.
+        """
+        scores, edges = self.with_unknown(scores), np.append(times, end)
+        stay = end - (times[0] if arrival is None else arrival)
+        segments: list[Segment] = []
+        last = 0
+        for label, run in groupby(self._best_path(scores, np.diff(edges))):
+            first, last = last, last + len(list(run))
+            start, stop = float(edges[first]), float(edges[last])
+            if self.labels[label] in self.spec.urgent:
+                peak = scores[first:last, label].max(where=times[first:last] <= settled, initial=0)
+                if not self._is_alarm(float(peak), min(stop, settled) - start, stay):
+                    if stop > settled:
+                        break
+                    label = self._unknown
+            score = float(scores[first:last, label].mean())
+            segments.append(Segment(start, stop, self.labels[label], score))
+            if len(segments) > 1 and segments[-2].label == segments[-1].label:
+                segments[-2:] = [_joined(*segments[-2:])]
+            self._bridge_pause(segments)
+        return segments
 
     def with_unknown(self, scores: NDArray[np.float32]) -> NDArray[np.float32]:
         """(..., classes) to (..., labels). `unknown` wins where no class reaches the threshold."""
         scores = np.concatenate([scores, 0 * scores[..., :1]], -1)[..., : len(self.labels)]
-        threshold = self._spec.threshold
+        threshold = self.spec.threshold
         floor = np.where(scores.max(-1) < threshold, threshold, threshold / 2)
         scores[..., self._unknown] = np.maximum(scores[..., self._unknown], floor)
         return scores
 
-    def advance(self, scores: NDArray[np.float32], seconds: float) -> NDArray[np.intp]:
-        """Take in (labels,) scores that hold for `seconds`. Returns each label's best forerunner."""
-        routes = self._merit - self._merit.max() - self._costs  # (to, from)
-        self._merit = routes.max(1) + seconds * np.log(scores + _FLOOR)
-        return routes.argmax(1)
+    def main_segments(self, own: list[Segment], everyones: list[Segment]) -> list[Segment]:
+        """The segments that give a video its label; `own` are the main person's.
 
-    def segments(
-        self, times: NDArray[np.float64], end: float, scores: NDArray[np.float32]
-    ) -> list[Segment]:
-        """The best labelling, with hindsight, of (T, classes) scores."""
-        scores, edges = self.with_unknown(scores), np.append(times, end)
-        steps = [
-            self.advance(row, max(s, 1e-3)) for row, s in zip(scores, np.diff(edges), strict=True)
-        ]
-        path = [self.current]
-        for forerunners in steps[:0:-1]:
-            path.append(int(forerunners[path[-1]]))
-        segments: list[Segment] = []
-        first = 0
-        for label, run in groupby(reversed(path)):
-            last = first + len(list(run))
-            score = float(scores[first:last, label].mean())
-            name = self.labels[label]
-            if name in self._spec.urgent and (
-                scores[first:last, label].max() < ALARM_SCORE
-                or edges[last] - edges[first] < _GLIMPSE_SECONDS
-                or end - times[0] < _BRIEF_STAY_SECONDS
-            ):
-                name, score = UNKNOWN, float(scores[first:last, self._unknown].mean())
-            segments.append(Segment(float(edges[first]), float(edges[last]), name, score))
-            if len(segments) > 1 and segments[-2].label == name:
-                segments[-2:] = [_joined(*segments[-2:])]
-            self._bridge_pause(segments)
-            first = last
-        return segments
+        Anyone's urgent action comes first, then the main person's longest action, and a resting
+        posture last. `unknown` counts as an action once it fills enough of the time.
+        """
+        if urgent := [segment for segment in everyones if segment.label in self.spec.urgent]:
+            return [max(urgent, key=lambda segment: segment.score)]
+        evidence = dict.fromkeys((segment.label for segment in own), 0.0)
+        for segment in own:
+            evidence[segment.label] += (segment.end - segment.start) * segment.score
+
+        def rank(label: str) -> tuple[bool, float]:
+            enough = self.settings.unknown_share * sum(evidence.values())
+            brief = label == UNKNOWN and evidence[label] < enough
+            return not (label in self.spec.resting or brief), evidence[label]
+
+        label = max(evidence, key=rank)
+        return [segment for segment in own if segment.label == label]
+
+    def _best_path(self, scores: NDArray[np.float32], seconds: NDArray[np.float64]) -> list[int]:
+        """The place in `labels` for each of the (T, labels) scores, which hold for `seconds`."""
+        merit = np.zeros(len(self.labels))  # of the best history that ends in each label
+        forerunners = []
+        for gain in seconds.clip(1e-3)[:, None] * np.log(scores + self.settings.score_floor):
+            routes = merit - self._costs  # (to, from)
+            merit = routes.max(1) + gain
+            forerunners.append(routes.argmax(1))
+        path = [int(merit.argmax())]
+        for best in forerunners[:0:-1]:
+            path.append(int(best[path[-1]]))
+        return path[::-1]
+
+    def _is_alarm(self, peak: float, seconds: float, stay: float) -> bool:
+        settings = self.settings
+        return (
+            peak >= settings.alarm_score
+            and seconds >= settings.alarm_seconds
+            and stay >= settings.alarm_stay_seconds
+        )
 
     def _bridge_pause(self, segments: list[Segment]) -> None:
         if len(segments) < 3:
             return
         before, pause, after = segments[-3:]
-        roles = (*self._spec.resting, *self._spec.urgent, UNKNOWN)
-        idle = (
-            pause.label in (*self._spec.resting, UNKNOWN)
-            and pause.end - pause.start < _PAUSE_SECONDS
-        )
-        if idle and before.label == after.label and after.label not in roles:
+        idle = (*self.spec.resting, UNKNOWN)
+        brief = pause.label in idle and pause.end - pause.start < self.settings.pause_seconds
+        if brief and before.label == after.label and after.label not in (*idle, *self.spec.urgent):
             segments[-3:] = [_joined(before, after)]
 
 
@@ -110,23 +134,3 @@ def _joined(before: Segment, after: Segment) -> Segment:
 def mean_score(segments: list[Segment]) -> float:
     seconds = [segment.end - segment.start + 1e-6 for segment in segments]
     return float(np.average([segment.score for segment in segments], weights=seconds))
-
-
-def main_segments(own: list[Segment], everyones: list[Segment], spec: ModelSpec) -> list[Segment]:
-    """The segments that give a video its label; `own` are the main person's.
-
-    Anyone's urgent action comes first, then the main person's longest action, and a resting
-    posture last. `unknown` counts as an action once it fills a quarter of the time.
-    """
-    if urgent := [segment for segment in everyones if segment.label in spec.urgent]:
-        return [max(urgent, key=lambda segment: segment.score)]
-    evidence = dict.fromkeys((segment.label for segment in own), 0.0)
-    for segment in own:
-        evidence[segment.label] += (segment.end - segment.start) * segment.score
-
-    def rank(label: str) -> tuple[bool, float]:
-        brief = label == UNKNOWN and evidence[label] < 0.25 * sum(evidence.values())
-        return not (label in spec.resting or brief), evidence[label]
-
-    label = max(evidence, key=rank)
-    return [segment for segment in own if segment.label == label]

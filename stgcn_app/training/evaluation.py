@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from pose import InputError
-from stgcn_app.data.features import Features, future_targets, masked_mean, presence
+from stgcn_app.data.features import Features, future_targets, masked_mean
 from stgcn_app.data.sampling import Sampler
 from stgcn_app.data.store import ClipStore, Indices
 from stgcn_app.models.checkpoint import Checkpoint
-from stgcn_app.models.network import Network, per_frame
+from stgcn_app.models.network import Network, frame_logits, frame_weights
 
 _BATCH = 64
 
@@ -35,10 +35,8 @@ def clip_logits(network: Network, sampler: Sampler, clips: Indices) -> Tensor:
         for start in range(0, len(owners), _BATCH):
             part = slice(start, start + _BATCH)
             joints = torch.from_numpy(sampler.gather(owners[part], moments[part])).to(device)
-            logits = network(features(joints)).float()
-            weights = torch.ones_like(logits[..., :1])
-            if sampler.inputs.labels_frames:
-                logits, weights = per_frame(logits, joints.shape[2]), presence(joints) + 1e-6
+            logits = frame_logits(network(features(joints)).float(), sampler.inputs)
+            weights = frame_weights(joints, sampler.inputs) + 1e-6
             sums = torch.cat([logits * weights, weights], -1).sum(1)
             totals.index_add_(0, torch.from_numpy(owners[part]), sums.cpu())
     network.train(was_training)

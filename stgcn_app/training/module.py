@@ -7,9 +7,9 @@ from pytorch_lightning import LightningModule
 from torch import Tensor, nn
 from torch.nn import functional
 
-from stgcn_app.data.features import Features, future_targets, masked_mean, presence
+from stgcn_app.data.features import Features, future_targets, masked_mean
 from stgcn_app.models.links import LinkDecoder, prior_divergence
-from stgcn_app.models.network import Network, per_frame
+from stgcn_app.models.network import Network, frame_logits, frame_weights
 from stgcn_app.models.spec import ModelSpec
 from stgcn_app.training.schedule import Schedule, Stage
 
@@ -71,14 +71,10 @@ class ActionModule(LightningModule):
         observed = batch.joints[:, :, : self.spec.inputs.frames]
         encoded = self.network.encode(self._features(observed))
         logits = self.network.classify(encoded, observed.shape[1]).float()
-        if self.spec.inputs.timed:
-            logits, present = per_frame(logits, observed.shape[2]), presence(observed)
-        else:
-            logits, present = logits.mean(1, keepdim=True), torch.ones_like(logits[:, :1, :1])
-        log_shares = logits.log_softmax(-1)
+        log_shares = frame_logits(logits, self.spec.inputs).log_softmax(-1)
         right = log_shares.masked_fill(~batch.allowed, -1e4).logsumexp(-1, keepdim=True)
         losses = -(1 - _SMOOTHING) * right - _SMOOTHING * log_shares.mean(-1, keepdim=True)
-        loss = masked_mean(losses, present, (0, 1)).sum()
+        loss = masked_mean(losses, frame_weights(observed, self.spec.inputs), (0, 1)).sum()
         if encoded.link_logits is not None:
             loss = loss + _PRIOR_WEIGHT * prior_divergence(encoded.link_logits.float())
         if self.network.future_head:

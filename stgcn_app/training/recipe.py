@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from pose import InputError, Layout
 from stgcn_app.data.features import Features, masked_mean, split
+from stgcn_app.data.inputs import FOREIGN_STYLES, Inputs
 from stgcn_app.data.sampling import Sampler
 from stgcn_app.data.store import ClipStore, Indices
 from stgcn_app.files.layout_file import load_layout
-from stgcn_app.graph.inputs import FOREIGN_STYLES, Inputs
 from stgcn_app.graph.partitions import Partition
 from stgcn_app.graph.skeleton import SkeletonGraph
 from stgcn_app.models.checkpoint import Checkpoint

@@ -14,7 +14,7 @@ from pytorch_lightning import Callback, LightningModule, Trainer
 from pytorch_lightning.utilities import rank_zero_only
 
 from pose import InputError
-from pose.storage import atomic_path, sha256
+from pose.support.storage import atomic_path, sha256
 from stgcn_app.data.clips import parsing, read_json
 from stgcn_app.data.sampling import Sampler
 from stgcn_app.data.store import ClipStore, Indices
@@ -37,8 +37,8 @@ _COLUMNS = ("epoch", "stage", "loss", "link_loss", "validation_loss", "validatio
 def train(
     store: ClipStore,
     out: Path,
-    settings: Settings = Settings(),  # noqa: B008
-    hardware: Hardware = Hardware(),  # noqa: B008
+    settings: Settings = Settings(),
+    hardware: Hardware = Hardware(),
     resume: bool = False,
     on_epoch: Callable[[int, int], None] | None = None,
 ) -> Checkpoint | None:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from stgcn_app.graph.inputs import Style
+from stgcn_app.data.inputs import Style
 from stgcn_app.graph.partitions import Partition
 from stgcn_app.models.spec import Importance
 

@@ -15,7 +15,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
 
 from pose import InputError
-from pose.storage import atomic_path
+from pose.support.storage import atomic_path
 from stgcn_app.training.devices import choose_device
 from stgcn_app.training.settings import Hardware
 

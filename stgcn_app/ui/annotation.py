@@ -5,9 +5,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from pose.encoding import video_writer
-from pose.storage import atomic_path
-from pose.video import Frame, Image, VideoReader
+from pose.support.storage import atomic_path
+from pose.video import Frame, Image
+from pose.video.encoding import video_writer
+from pose.video.reader import VideoReader
 from stgcn_app.recognition.recognizer import Explanation, Recognizer
 from stgcn_app.recognition.result import Result
 from stgcn_app.ui import drawing

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from pose import InputError
-from pose.networks import MEDIAPIPE_VERSION
+from pose.estimators.mediapipe.networks import MEDIAPIPE_VERSION
 
 
 def say(message: object) -> None:

@@ -12,7 +12,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from pose.storage import atomic_path
+from pose.support.storage import atomic_path
 from stgcn_app.core.graphs import LabelledGraph
 from stgcn_app.graph.partitions import Partition
 from stgcn_app.graph.skeleton import SkeletonGraph

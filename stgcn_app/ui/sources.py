@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pose import InputError
-from pose.storage import visible_files
+from pose.support.storage import visible_files
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import torch
 
 from pose.layouts import NTU_25, SBU_15
 from stgcn_app.data.features import Features, future_targets
-from stgcn_app.recognition.exporting import export_onnx
+from stgcn_app.recognition.onnx_export import export_onnx
 from stgcn_app.recognition.scorer import Scorer
 from tests.helpers import untrained
 

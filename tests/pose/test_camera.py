@@ -7,8 +7,9 @@ import cv2
 import numpy as np
 import pytest
 
-from pose import InputError, camera
-from pose.capture import live_frames
+from pose import InputError
+from pose.video import camera
+from pose.video.capture import live_frames
 
 
 class Impatient(threading.Event):

@@ -4,16 +4,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pose import InputError
-from pose.bundles import stock_bundle
-from pose.cuts import CutDetector
-from pose.extractor import PoseExtractor
-from pose.figure import backdrop, draw_figure
-from pose.landmarker import Pose, Region
+from pose.cartoon.figure import backdrop, draw_figure
+from pose.cartoon.moves import perform, place
+from pose.estimators.mediapipe.bundles import stock_bundle
+from pose.estimators.mediapipe.landmarker import Pose, Region
+from pose.estimators.mediapipe.networks import load_networks
+from pose.extraction.extractor import PoseExtractor
 from pose.layouts import BODY_15, MEDIAPIPE_33
-from pose.moves import perform, place
-from pose.networks import load_networks
-from pose.tracking import Sighting, Tracker
+from pose.tracking.identities import Sighting, Tracker
 from pose.video import Frame
+from pose.video.cuts import CutDetector
 from tests.helpers import write_video
 
 

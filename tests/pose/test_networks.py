@@ -5,8 +5,9 @@ import zipfile
 
 import pytest
 
-from pose import InputError, networks
-from pose.storage import sha256
+from pose import InputError
+from pose.estimators.mediapipe import networks
+from pose.support.storage import sha256
 
 FILES = {"pose_detection.tflite": b"detector", "pose_landmark_full.tflite": b"landmarks"}
 

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from pose import InputError
-from pose.storage import atomic_path, cached_files, sha256, visible_files
+from pose.support.storage import atomic_path, cached_files, sha256, visible_files
 
 HASHES = {"net.bin": sha256(b"good")}
 

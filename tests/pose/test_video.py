@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 from pose import InputError
-from pose.encoding import video_writer
-from pose.video import VideoReader
+from pose.video.encoding import video_writer
+from pose.video.reader import VideoReader
 from stgcn_app.ui.annotation import save_video
 from tests.helpers import write_video
 

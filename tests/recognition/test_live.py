@@ -6,7 +6,7 @@ import cv2
 import pytest
 
 from pose import InputError
-from pose.capture import live_frames, without_secrets
+from pose.video.capture import live_frames, without_secrets
 
 
 def test_events_pair_up_and_use_no_look_ahead(recognizer, jack_frames):

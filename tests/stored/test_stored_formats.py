@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pose import InputError, Recording
-from pose.container import FileFormat
+from pose.support.container import FileFormat
 from stgcn_app import Recognizer
 from stgcn_app.models.checkpoint import Checkpoint
 

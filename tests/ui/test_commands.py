@@ -10,8 +10,9 @@ import pytest
 from distributed import LocalCluster
 
 from pose import Recording
-from pose.figure import DEMO_ACTIONS, backdrop
-from pose.video import Frame, VideoReader
+from pose.cartoon.figure import DEMO_ACTIONS, backdrop
+from pose.video import Frame
+from pose.video.reader import VideoReader
 from stgcn_app.ui import drawing
 from stgcn_app.ui.sources import find_inputs, output_paths
 from tests.helpers import STGCN, stgcn, write_video

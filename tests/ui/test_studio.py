@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 from pose import InputError, Recording
-from pose.figure import film
-from pose.moves import perform
-from stgcn_app.ui.studio.takes import Shelf
+from pose.cartoon.figure import film
+from pose.cartoon.moves import perform
+from stgcn_app.ui.studio.takes import StudioFolder
 from tests.helpers import STGCN
 
 CHROMIUM = shutil.which("chromium")
@@ -69,7 +69,7 @@ def test_only_its_own_page_is_served(address, request_line, headers, status):
 )
 def test_names_never_become_other_paths(name, tmp_path):
     with pytest.raises(InputError):
-        Shelf(tmp_path).folder_for(name)
+        StudioFolder(tmp_path).folder_for(name)
 
 
 @contextmanager
@@ -132,6 +132,8 @@ def test_record_train_and_recognise_in_a_browser(tmp_path, jack_video):
         expect(page.locator("#label")).to_have_text("挥手")
         with page.expect_download() as download:
             page.click("#download")
-        assert download.value.path().read_bytes() == Shelf(tmp_path).newest_model().read_bytes()
+        assert (
+            download.value.path().read_bytes() == StudioFolder(tmp_path).newest_model().read_bytes()
+        )
     takes = [Recording.load(file) for file in (tmp_path / "takes").glob("*/*")]
     assert len(takes) == 4 and all(np.ptp(take.tracks[1].times) > 2 for take in takes)

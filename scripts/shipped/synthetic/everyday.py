@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pose.rig import SLOTS, Angles, posture
+from pose.cartoon.rig import SLOTS, Angles, posture
 from scripts.shipped.motion import RATE
 from scripts.shipped.synthetic.script import AT_EASE, SEATED, Script
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pose.rig import FOREARM, SLOTS, UPPER_ARM, posture
+from pose.cartoon.rig import FOREARM, SLOTS, UPPER_ARM, posture
 from scripts.shipped.motion import RATE
 from scripts.shipped.synthetic.script import Script
 

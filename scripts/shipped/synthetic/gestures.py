@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from pose.rig import FOREARM, HALF_SHOULDERS, SLOTS, UPPER_ARM, Angles, posture
+from pose.cartoon.rig import FOREARM, HALF_SHOULDERS, SLOTS, UPPER_ARM, Angles, posture
 from scripts.shipped.synthetic.script import Script
 
 

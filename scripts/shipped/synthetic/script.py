@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter1d
 
-from pose.rig import SLOTS, Angles, animate, posture
+from pose.cartoon.rig import SLOTS, Angles, animate, posture
 from scripts.shipped.motion import RATE, Motion, bits
 
 ARMS = {

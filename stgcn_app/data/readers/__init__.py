@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from pose import InputError, Layout
-from pose.storage import visible_files
+from pose.support.storage import visible_files
 from stgcn_app.data.clips import Extract, Listing, Source
 from stgcn_app.data.readers import arrays, benchmarks, footage, kinetics, ntu, pyskl
 

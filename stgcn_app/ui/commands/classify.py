@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pose import InputError
-from pose.parallel import attempt_each
 from pose.recording import POSE_SUFFIX, VIDEO_SUFFIXES
+from pose.support.parallel import attempt_each
 from stgcn_app.files.tables import write_table
 from stgcn_app.recognition.recognizer import Recognizer
 from stgcn_app.recognition.result import CSV_COLUMNS, Result
@@ -67,7 +67,7 @@ def classify(sources: list[Path], model: str, pose_model: Path | None, outputs: 
 
 
 def demo(out: Path, model: str, explain: bool) -> None:
-    from pose.figure import DEMO_ACTIONS, write_demo_clip
+    from pose.cartoon.figure import DEMO_ACTIONS, write_demo_clip
     from stgcn_app.ui.annotation import save_video
 
     tune_for_video()

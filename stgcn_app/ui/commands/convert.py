@@ -34,7 +34,7 @@ def import_weights(path: Path, out: Path, names_file: Path | None, layout: str |
 def export(model: str, out: Path) -> None:
     if not find_spec("onnxscript"):
         raise InputError("export needs an extra: pip install 'stgcn[onnx]'")
-    from stgcn_app.recognition.exporting import export_onnx
+    from stgcn_app.recognition.onnx_export import export_onnx
 
     protect([Path(model)], [out])
     export_onnx(Checkpoint.load(model), out)

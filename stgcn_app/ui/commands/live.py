@@ -15,9 +15,9 @@ import cv2
 import numpy as np
 
 from pose import InputError
-from pose.encoding import video_writer
 from pose.layouts import MEDIAPIPE_33
 from pose.video import Frame, Image
+from pose.video.encoding import video_writer
 from stgcn_app.recognition.recognizer import Recognizer
 from stgcn_app.ui import drawing
 from stgcn_app.ui.console import printable, say
@@ -25,7 +25,7 @@ from stgcn_app.ui.process import import_mediapipe_quickly, tune_for_video
 from stgcn_app.ui.sources import protect
 
 if TYPE_CHECKING:
-    from stgcn_app.recognition.live import Update
+    from stgcn_app.recognition.session import FrameUpdate
 
 _TITLE = "stgcn live"
 _QUIT_KEYS = (ord("q"), ord("Q"), 27)
@@ -93,7 +93,7 @@ def live(
         raise failure
 
 
-def render(update: Update, status: str) -> Image:
+def render(update: FrameUpdate, status: str) -> Image:
     picture = update.frame.image.copy()
     largest = max(update.people, key=lambda p: np.ptp(p.joints[:, :2], axis=0).max(), default=None)
     scores = dict(list(largest.scores.items())[:3]) if largest else {}

@@ -6,13 +6,13 @@ import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from pose.extraction.cache import extract_cached
 from stgcn_app.data.clips import Clip, Skipped
 from stgcn_app.data.store import ClipStore, open_store
 from stgcn_app.files.layout_file import load_layout
 from stgcn_app.models.checkpoint import Checkpoint
 from stgcn_app.training.settings import Hardware, Settings
 from stgcn_app.ui import PYTHON_FOR_VIDEO
-from stgcn_app.ui.commands.extract import extract_cached
 from stgcn_app.ui.console import printable, progress_bar, say
 from stgcn_app.ui.process import allow_relaunch, reuse_freed_memory
 

@@ -19,12 +19,11 @@ from noto_cjk_sans_jp_regular import FONT_PATH
 from pose import InputError
 from pose.layouts import MEDIAPIPE_33
 from pose.sequence import SEEN
-from pose.video import Frame
-from stgcn_app.recognition.live import LivePerson, Update
 from stgcn_app.recognition.recognizer import Recognizer
+from stgcn_app.recognition.session import LivePerson, Update
 from stgcn_app.ui.console import say
 from stgcn_app.ui.process import tune_for_video
-from stgcn_app.ui.studio.takes import Shelf, Take
+from stgcn_app.ui.studio.takes import StudioFolder, Take
 from stgcn_app.ui.studio.teaching import Training
 
 MAX_UPLOAD_MB = 1000
@@ -66,7 +65,7 @@ async def _guard(request: web.Request, handler: Handler) -> web.StreamResponse:
 
 class Studio:
     def __init__(self, folder: Path, model: str) -> None:
-        self.shelf, self.training = Shelf(folder), Training()
+        self.folder, self.training = StudioFolder(folder), Training()
         self.models = {"base": Recognizer.load(model)}
         self.models["base"].extractor  # noqa: B018  # a failed download shows now, not in the page
         self._load_taught()
@@ -103,11 +102,11 @@ class Studio:
     async def state(self, request: web.Request) -> web.Response:
         return web.json_response(
             {
-                "takes": list(self.shelf.listing().items()),
+                "takes": list(self.folder.listing().items()),
                 "training": asdict(self.training),
                 "models": {name: model.spec.classes for name, model in self.models.items()},
                 "bones": MEDIAPIPE_33.bones,
-                "folder": str(self.shelf.takes),
+                "folder": str(self.folder.takes),
                 "max_upload_mb": MAX_UPLOAD_MB,
             }
         )
@@ -123,16 +122,16 @@ class Studio:
                 if message.type is WSMsgType.TEXT:
                     order = json.loads(message.data)
                     take = Take(
-                        self.shelf.folder_for(order["action"]).name, float(order["seconds"])
+                        self.folder.folder_for(order["action"]).name, float(order["seconds"])
                     )
                 elif message.type is WSMsgType.BINARY:
-                    frame = Frame(time.perf_counter() - start, _decode(message.data))
-                    update = await asyncio.to_thread(session.step, frame, time.monotonic())
+                    image, moment = _decode(message.data), time.perf_counter() - start
+                    update = await asyncio.to_thread(session.push, image, moment)
                     await connection.send_json({"people": _people(update)})
                     if take and (recording := take.add(update)):
                         if not recording.tracks:
                             raise InputError("Nobody was in view, so the take was not saved.")
-                        self.shelf.add(take.action, recording)
+                        self.folder.add(take.action, recording)
                         take = None
                         await connection.send_json({"saved": True})
             except (InputError, ValueError, LookupError, TypeError, AttributeError) as error:
@@ -163,11 +162,11 @@ class Studio:
         )
 
     async def remove_take(self, request: web.Request) -> web.Response:
-        self.shelf.remove(request.query.get("action", ""), request.query.get("take", ""))
+        self.folder.remove(request.query.get("action", ""), request.query.get("take", ""))
         return await self.state(request)
 
     async def train(self, request: web.Request) -> web.Response:
-        if len(self.shelf.listing()) < 2:
+        if len(self.folder.listing()) < 2:
             raise InputError("Record at least two actions first.")
         if not self.training.running:
             self.training.running = True
@@ -175,7 +174,7 @@ class Studio:
         return await self.state(request)
 
     async def download(self, request: web.Request) -> web.FileResponse:
-        if not (path := self.shelf.newest_model()):
+        if not (path := self.folder.newest_model()):
             raise InputError("No model has been trained yet.")
         return web.FileResponse(
             path, headers={"Content-Disposition": f'attachment; filename="{path.name}"'}
@@ -183,13 +182,13 @@ class Studio:
 
     async def _train(self) -> None:
         try:
-            if await self.training.run(self.shelf.takes, self.shelf.new_run()):
+            if await self.training.run(self.folder.takes, self.folder.new_run()):
                 self._load_taught()
         finally:
             self.training.running = False
 
     def _load_taught(self) -> None:
-        if path := self.shelf.newest_model():
+        if path := self.folder.newest_model():
             self.models["taught"] = Recognizer.load(path)
 
     def _model(self, request: web.Request) -> Recognizer:
@@ -227,5 +226,5 @@ def serve(folder: Path, model: str, port: int) -> None:
         ) from error
     studio = Studio(folder, model)
     print(f"http://127.0.0.1:{listener.getsockname()[1]}", flush=True)
-    say(f"Open that address in a browser. Takes are kept in {studio.shelf.takes}. Ctrl-C stops.")
+    say(f"Open that address in a browser. Takes are kept in {studio.folder.takes}. Ctrl-C stops.")
     web.run_app(studio.application(), sock=listener, print=None, shutdown_timeout=1)

@@ -6,14 +6,12 @@ import uuid
 from datetime import datetime
 from pathlib import Path
 
-import numpy as np
-from numpy.typing import NDArray
-
-from pose import InputError, Recording
-from pose.extractor import as_sequence
+from pose import InputError, PoseSequence, Recording
+from pose.layouts import MEDIAPIPE_33
 from pose.recording import POSE_SUFFIX
-from pose.storage import visible_files
-from stgcn_app.recognition.live import Update
+from pose.sequence import Sample
+from pose.support.storage import visible_files
+from stgcn_app.recognition.session import FrameUpdate
 
 MAX_NAME, MAX_TAKE_SECONDS = 60, 30
 
@@ -21,7 +19,7 @@ _UNFIT = re.compile(r'[\x00-\x1f\x7f/\\:*?"<>|]|^\.|\.$|^(con|prn|aux|nul|com\d|
 _HIDDEN = ("__macosx", "thumbs.db", "desktop.ini")
 
 
-class Shelf:
+class StudioFolder:
     """`takes/ACTION/TAKE.pose`, which `stgcn train` reads, and `runs/RUN/model.safetensors`."""
 
     def __init__(self, folder: Path) -> None:
@@ -72,9 +70,9 @@ class Take:
             raise InputError(f"A take lasts 1 to {MAX_TAKE_SECONDS} seconds.")
         self.action, self._seconds = action, seconds
         self._start: float | None = None
-        self._seen: dict[int, list[tuple[float, NDArray[np.float32]]]] = {}
+        self._seen: dict[int, list[Sample]] = {}
 
-    def add(self, update: Update) -> Recording | None:
+    def add(self, update: FrameUpdate) -> Recording | None:
         """The recording, once the time is up."""
         self._start = update.frame.time if self._start is None else self._start
         time = update.frame.time - self._start
@@ -83,7 +81,10 @@ class Take:
                 self._seen.setdefault(person.id, []).append((time, person.joints))
             return None
         height, width = update.frame.image.shape[:2]
-        tracks = {i: as_sequence(samples, (width, height)) for i, samples in self._seen.items()}
+        tracks = {
+            i: PoseSequence.from_samples(MEDIAPIPE_33, samples, (width, height))
+            for i, samples in self._seen.items()
+        }
         return Recording(tracks, self._seconds, (width, height))
 
 

@@ -7,7 +7,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from pose.parallel import usable_cores
+from pose.support.parallel import usable_cores
 
 
 @dataclass

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from pose.rig import Angles, animate, posture
+from pose.cartoon.rig import Angles, animate, posture
 
 FRAME_RATE = 30
 

@@ -8,8 +8,8 @@ import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from pose.errors import InputError
-from pose.storage import cache_folder, cached_files, require_file
+from pose.support.errors import InputError
+from pose.support.storage import cache_folder, cached_files, require_file
 
 MEDIAPIPE_VERSION = "0.10.32"  # later releases send usage data
 DETECTOR_MEMBER = "pose_detector.tflite"

@@ -3,7 +3,6 @@
 import math
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
 from typing import Self
@@ -12,12 +11,10 @@ import cv2  # isort: skip  # before av: in the other order cv2.imshow hangs on L
 import av
 import numpy as np
 from av.video.reformatter import VideoReformatter
-from numpy.typing import NDArray
 
-from pose.errors import InputError
-from pose.storage import require_file
-
-Image = NDArray[np.uint8]  # (height, width, 3) RGB
+from pose.support.errors import InputError
+from pose.support.storage import require_file
+from pose.video import Frame, Image, time_slot
 
 MAX_PIXELS = 8192 * 8192
 
@@ -27,12 +24,6 @@ _CONTAINERS = (
     "yuv4mpegpipe"
 )
 _QUARTER_TURNS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
-
-
-@dataclass(frozen=True)
-class Frame:
-    time: float  # seconds from the first frame
-    image: Image
 
 
 class Upright:
@@ -186,8 +177,3 @@ class VideoReader:
             yield from self._container.demux(self._stream)
         except av.FFmpegError:
             self._damaged = True
-
-
-def time_slot(time: float, rate: float) -> int:
-    """Which 1/`rate` seconds `time` lies in."""
-    return math.floor((time + 0.002) * rate)  # containers round times to the millisecond

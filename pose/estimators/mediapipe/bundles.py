@@ -21,7 +21,7 @@ from mediapipe.tasks.metadata import metadata_schema_py_generated as metadata
 from mediapipe.tasks.metadata import schema_py_generated as tflite
 from numpy.typing import NDArray
 
-from pose.networks import DETECTOR_MEMBER, LANDMARKS_MEMBER, PoseNetworks
+from pose.estimators.mediapipe.networks import DETECTOR_MEMBER, LANDMARKS_MEMBER, PoseNetworks
 
 REGION_MARGIN = 1.25  # MediaPipe's region is this much wider than the circle around the body
 

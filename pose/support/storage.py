@@ -9,7 +9,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from pose.errors import InputError
+from pose.support.errors import InputError
 
 
 def require_file(path: Path) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import torch
 
-from pose.storage import atomic_path
+from pose.support.storage import atomic_path
 from stgcn_app.models.checkpoint import Checkpoint
 from stgcn_app.recognition.scorer import Scorer
 

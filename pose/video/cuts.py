@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from pose.video import Image
+from pose.video import Frame, Image
 
 _CHANGE = 0.45  # share of the thumbnail that a cut changes, at least
 _SUDDENNESS = 0.3  # and by how much that exceeds the last few frames, which a pan does not
@@ -16,6 +16,13 @@ class CutDetector:
     def __init__(self) -> None:
         self._thumbnail: NDArray[np.float32] | None = None
         self._changes = deque([0.0], maxlen=3)  # one alone may be a repeated frame
+
+    def push(self, frame: Frame) -> list[tuple[Frame, bool]]:
+        first = self._thumbnail is None
+        return [(frame, self.is_cut(frame.image) or first)]
+
+    def finish(self) -> list[tuple[Frame, bool]]:
+        return []
 
     def is_cut(self, image: Image) -> bool:
         """Whether `image` starts a new shot. Call it with successive frames."""

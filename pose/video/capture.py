@@ -10,13 +10,13 @@ from itertools import takewhile
 from pathlib import Path
 from queue import Empty, Queue, ShutDown
 
-from pose.camera import open_camera  # isort: skip  # it imports cv2, which must precede av
+from pose.video.camera import open_camera  # isort: skip  # it imports cv2, which must precede av
 
 import av
-import numpy as np
 
-from pose.errors import InputError
-from pose.video import MAX_PIXELS, Frame, Image, Upright, VideoReader
+from pose.support.errors import InputError
+from pose.video import Frame, Image
+from pose.video.reader import MAX_PIXELS, Upright, VideoReader
 
 Source = int | str | Path | Iterable[Frame | Image]
 Captured = tuple[Frame, float]  # with the `time.monotonic` of its arrival
@@ -100,10 +100,7 @@ class _Newest(threading.Thread):
 
 
 def _as_frame(item: Frame | Image, time: float) -> Frame:
-    frame = item if isinstance(item, Frame) else Frame(time, np.asarray(item))
-    if frame.image.dtype != np.uint8 or frame.image.ndim != 3 or frame.image.shape[2] != 3:
-        raise InputError("a frame must be an RGB array of uint8 with the shape (height, width, 3)")
-    return frame
+    return item if isinstance(item, Frame) else Frame(time, item)
 
 
 def _timed(images: Generator[Image]) -> Generator[Frame]:

@@ -10,7 +10,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from pose.errors import InputError
+from pose.support.errors import InputError
 from pose.video import Image
 
 # OpenCV makes macOS ask for permission, but fails without waiting for the user's answer.

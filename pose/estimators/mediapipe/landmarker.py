@@ -1,6 +1,5 @@
 """MediaPipe's `PoseLandmarker` as two stateless steps: search a picture, and measure a region."""
 
-import math
 import os
 import re
 import sys
@@ -9,7 +8,6 @@ import threading
 import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Any
 
 import cv2
@@ -17,39 +15,19 @@ import mediapipe as mp
 import numpy as np
 from numpy.typing import NDArray
 
-from pose.bundles import REGION_MARGIN, Bundles
-from pose.errors import InputError
-from pose.networks import MEDIAPIPE_VERSION
+from pose.estimators import Points, Pose, Region
+from pose.estimators.mediapipe.bundles import REGION_MARGIN, Bundles
+from pose.layouts import MEDIAPIPE_33
 from pose.video import Image
-
-Points = NDArray[np.float32]  # (..., 2) pixels
+from pose.video.scaling import interpolation
 
 _CROP_SIDE = 256  # the landmark network's input
 _CANDIDATES = 3  # from one search
+_EDGE_RADII = 0.03  # a joint this far outside the picture still counts as in it
 _NATIVE_CHATTER = re.compile(
     rb"^(?:INFO: Created TensorFlow|WARNING: All log messages|[IW]\d{4} \d\d:).*\n", re.MULTILINE
 )
 _stderr_lock = threading.Lock()
-
-
-@dataclass(frozen=True)
-class Region:
-    """A square around one person, in pixels, turned so that the body stands upright in it."""
-
-    centre: Points  # the middle of the hips
-    up: Points  # from the centre to the middle of the top edge
-
-    @property
-    def radius(self) -> float:
-        return math.hypot(*self.up)
-
-
-@dataclass(frozen=True)
-class Pose:
-    joints: Points  # (33, 2)
-    confidence: NDArray[np.float32]  # (33,) visibility; 0 outside the picture
-    region: Region  # where the network would have liked to look
-    presence: float  # how sure it is that this is a person
 
 
 class Landmarker:
@@ -100,25 +78,11 @@ class Landmarker:
         landmarks = np.array([(p.x, p.y, p.visibility) for p in result.pose_landmarks[0]], "f4")
         joints = to_image(landmarks[:, :2] * _CROP_SIDE)
         size = np.array(image.shape[1::-1])
-        inside = (np.abs(joints - size / 2) < size / 2 + 0.03 * region.radius).all(1)
+        inside = (np.abs(joints - size / 2) < size / 2 + _EDGE_RADII * region.radius).all(1)
         state = result.pose_world_landmarks[0][:2]  # see `bundles`
         centre, top = to_image([(point.x, point.y) for point in state])
         wanted = Region(centre, (top - centre) * REGION_MARGIN)
-        return Pose(joints, landmarks[:, 2] * inside, wanted, presence=state[0].z)
-
-
-def check_mediapipe() -> None:
-    """The pin does not hold where that release has no wheel, nor against a later `pip install`."""
-    if mp.__version__ != MEDIAPIPE_VERSION:
-        raise InputError(
-            f"video needs MediaPipe {MEDIAPIPE_VERSION}, as later releases send usage data, "
-            f"but {mp.__version__} is installed"
-        )
-
-
-def interpolation(zoom: float) -> int:
-    """The networks find small people far more often in the sharper, slower kind."""
-    return cv2.INTER_CUBIC if zoom > 2 else cv2.INTER_LINEAR
+        return Pose(MEDIAPIPE_33, joints, landmarks[:, 2] * inside, wanted, presence=state[0].z)
 
 
 def _close(landmarker: Any) -> None:

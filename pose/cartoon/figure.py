@@ -7,11 +7,11 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from pose.encoding import video_writer
+from pose.cartoon.moves import FRAME_RATE, perform, place
+from pose.cartoon.rig import Angles
 from pose.layouts import BODY_15
-from pose.moves import FRAME_RATE, perform, place
-from pose.rig import Angles
 from pose.video import Frame, Image
+from pose.video.encoding import video_writer
 
 DEMO_ACTIONS = {"wave": 3.0, "squat": 5.0, "jumping_jack": 4.0}  # seconds of each
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 
-class ExportedScorer:
+class OnnxScorer:
     """Gives what `Scorer.scores` does. Several threads may share one."""
 
     def __init__(self, path: Path) -> None:

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
-from pose.errors import InputError
-from pose.storage import atomic_path, require_file
+from pose.support.errors import InputError
+from pose.support.storage import atomic_path, require_file
 
 Arrays = dict[str, NDArray[Any]]
 

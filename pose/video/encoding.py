@@ -5,12 +5,13 @@ from contextlib import ExitStack, contextmanager
 from fractions import Fraction
 from pathlib import Path
 
-from pose.video import Frame, VideoReader  # isort: skip  # it imports cv2, which must precede av
+from pose.video.reader import VideoReader  # isort: skip  # it imports cv2, which must precede av
 
 import av
 
-from pose.errors import InputError
-from pose.storage import atomic_path
+from pose.support.errors import InputError
+from pose.support.storage import atomic_path
+from pose.video import Frame
 
 _SIGNATURE = "Made by stgcn"
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from functools import partial
 
-from pose.errors import InputError
+from pose.support.errors import InputError
 
 
 def usable_cores() -> int:

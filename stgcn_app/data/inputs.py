@@ -50,6 +50,11 @@ class Inputs:
         return {"body": 4 * self.dimensions + 1, "joints": self.dimensions}.get(self.style, 3)
 
     @property
+    def step(self) -> float:
+        """Seconds between a sample's frames, when reading a video."""
+        return self.window / self.frames
+
+    @property
     def labels_frames(self) -> bool:
         """Whether each frame has scores of its own, rather than the whole sample's."""
         return self.timed and self.style not in FOREIGN_STYLES

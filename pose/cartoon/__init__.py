@@ -1,0 +1,1 @@
+"""A drawn figure with known joints, for the demo and the tests."""

@@ -1,0 +1,1 @@
+"""MediaPipe's pose networks as an estimator."""

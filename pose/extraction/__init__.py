@@ -1,0 +1,1 @@
+"""From a video file to a `Recording`, and the cache of those."""

@@ -1,0 +1,62 @@
+"""Video files to tracks of joints, on all cores."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+
+from pose.estimators import Estimator
+from pose.recording import Recording
+from pose.sequence import PoseSequence, Sample
+from pose.support.parallel import usable_cores
+from pose.tracking.identities import Identity, TrackedFrame
+from pose.tracking.tracker import LookAhead, PeopleTracker
+from pose.video.reader import VideoReader
+
+Progress = Callable[[float, float | None], None]  # seconds done, and in all if that is known
+
+_MAX_SIDE = 960  # pixels; larger frames are shrunk
+_MAX_THREADS = 8  # one decoder feeds no more than this
+
+
+class PoseExtractor:
+    """Finds and tracks everyone in video files. Several threads may share one.
+
+    Args:
+        threads: by default one for each usable core.
+    """
+
+    def __init__(self, estimator: Estimator, threads: int | None = None) -> None:
+        self.estimator, self.threads = estimator, threads or min(usable_cores(), _MAX_THREADS)
+        self._pool = ThreadPoolExecutor(self.threads, "pose")
+
+    def extract(
+        self, path: Path, rate: float | None, progress: Progress | None = None
+    ) -> Recording:
+        """Track everyone in the video: in every frame, or in up to `rate` frames a second.
+
+        With a `rate`, it looks only about five times a second while everyone is nearly still.
+        """
+        seen: dict[Identity, list[Sample]] = defaultdict(list)
+        with VideoReader(path) as video:
+            for frame in self._tracked(video, rate):
+                zoom = max(1, max(video.size) / _MAX_SIDE)
+                for identity, joints in frame.people.items():
+                    seen[identity].append((frame.time, joints * np.float32([zoom, zoom, 1])))
+                if progress:
+                    progress(frame.time, video.stated_duration)
+        tracks = [
+            PoseSequence.from_samples(self.estimator.layout, samples, video.size)
+            for identity, samples in seen.items()
+            if identity.believed_with_hindsight
+        ]
+        return Recording(dict(enumerate(tracks, 1)), video.duration, video.size, video.warning)
+
+    def _tracked(self, video: VideoReader, rate: float | None) -> Iterator[TrackedFrame]:
+        look_ahead = LookAhead(self._pool, self.threads, skips=rate is not None)
+        tracker = PeopleTracker(self.estimator, look_ahead)
+        for frame in video.frames(rate, _MAX_SIDE):
+            yield from tracker.push(frame)
+        yield from tracker.finish(video.duration)

@@ -1,0 +1,1 @@
+"""Errors, files and parallel work, for the rest of the project too."""

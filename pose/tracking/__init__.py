@@ -1,0 +1,1 @@
+"""From successive frames to the joints of people with ids."""
