@@ -1,6 +1,6 @@
 """Joint layouts as values, and conversion between them by joint name."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, Self
@@ -86,26 +86,37 @@ class Layout:
 
     def weights_from(self, source: "Layout") -> NDArray[np.float32]:
         """(V, V_source) weights that make this layout's joints from those of `source`."""
-        weights = np.zeros((len(self.joints), len(source.joints)), np.float32)
-        for row, name in zip(weights, self.joints, strict=True):
-            for parts in ([name], *map(_both_sides, _STAND_INS.get(name, ()))):
-                if set(parts) <= set(source.joints):
-                    row[[source.joints.index(part) for part in parts]] = 1 / len(parts)
-                    break
+        weights = self.weights_from_names(source.joints)
         if missing := [n for n, row in zip(self.joints, weights, strict=True) if not row.any()]:
             raise InputError(
                 f"layout {self.name} needs joints that {source.name} lacks: {', '.join(missing)}"
             )
         return weights
 
+    def weights_from_names(self, names: Sequence[str]) -> NDArray[np.float32]:
+        """(V, len(names)), with a row of zeros for each joint that they cannot supply."""
+        weights = np.zeros((len(self.joints), len(names)), np.float32)
+        for row, name in zip(weights, self.joints, strict=True):
+            for parts in ([name], *map(_both_sides, _STAND_INS.get(name, ()))):
+                if set(parts) <= set(names):
+                    row[[names.index(part) for part in parts]] = 1 / len(parts)
+                    break
+        return weights
+
     def convert(self, joints: NDArray[np.float32], source: "Layout") -> NDArray[np.float32]:
-        """(..., V_source, C + 1) to (..., V, C + 1). A joint is as sure as its least sure part."""
+        """(..., V_source, C + 1) to (..., V, C + 1)."""
         if source.joints == self.joints:
             return joints
-        weights = self.weights_from(source)
-        converted = weights @ joints
-        converted[..., -1] = np.stack([joints[..., row > 0, -1].min(-1) for row in weights], -1)
-        return converted
+        return mix_joints(self.weights_from(source), joints)
+
+
+def mix_joints(weights: NDArray[np.float32], joints: NDArray[np.float32]) -> NDArray[np.float32]:
+    """(..., V, C + 1) by (V, V_source) `weights`. A joint is as sure as its least sure part."""
+    mixed = weights @ joints
+    for place, row in enumerate(weights):
+        if row.any():
+            mixed[..., place, -1] = joints[..., row > 0, -1].min(-1)
+    return mixed
 
 
 def _both_sides(words: str) -> list[str]:
@@ -123,7 +134,7 @@ def _other_side(name: str) -> str:
 
 # Where a joint is absent, the first of these that is there: the mean of the joints named.
 _STAND_INS: dict[str, tuple[str, ...]] = {
-    "head": ("*_ear", "nose"),
+    "head": ("*_ear", "nose", "crown"),
     "nose": ("head",),
     "neck": ("*_shoulder",),
     "pelvis": ("*_hip",),
@@ -144,7 +155,7 @@ _STAND_INS: dict[str, tuple[str, ...]] = {
 
 _REST_POSE = {
     "pelvis": (0, 0), "spine": (0, -0.25), "neck": (0, -0.5), "throat": (0, -0.57),
-    "head": (0, -0.69), "nose": (0, -0.68), "mouth": (0.025, -0.64), "ear": (0.075, -0.7),
+    "crown": (0, -0.8), "head": (0, -0.69), "nose": (0, -0.68), "mouth": (0.025, -0.64), "ear": (0.075, -0.7),
     "eye_inner": (0.018, -0.72), "eye": (0.033, -0.72), "eye_outer": (0.048, -0.72),
     "shoulder": (0.18, -0.5), "elbow": (0.3, -0.24), "wrist": (0.42, -0.01), "hand": (0.46, 0.06),
     "hand_tip": (0.5, 0.14), "pinky": (0.48, 0.06), "index": (0.45, 0.09), "thumb": (0.41, 0.07),
@@ -168,6 +179,13 @@ COCO_17 = Layout.from_chains(
     f"nose *_eye *_ear {_LIMBS}",
     "nose-*_eye-*_ear nose-*_shoulder-*_elbow-*_wrist *_shoulder-*_hip-*_knee-*_ankle",
     centre="nose",
+)
+HALPE_26 = Layout.from_chains(
+    "halpe26",
+    f"nose *_eye *_ear {_LIMBS} crown neck pelvis *_big_toe *_small_toe *_heel",
+    "crown-nose-neck-pelvis-*_hip-*_knee-*_ankle-*_heel nose-*_eye-*_ear "
+    "neck-*_shoulder-*_elbow-*_wrist *_ankle-*_big_toe-*_small_toe",
+    centre="neck",
 )
 BODY_15 = Layout.from_chains(  # what every 2D estimator and depth camera can supply
     "body15",
@@ -231,6 +249,7 @@ BODY_25 = Layout.from_chains(
 LAYOUTS = {
     layout.name: layout
     for layout in (
-        BODY_15, BODY_25, COCO_17, KINECT_20, MEDIAPIPE_33, NTU_25, OPENPOSE_18, PENN_13, SBU_15,
+        BODY_15, BODY_25, COCO_17, HALPE_26, KINECT_20, MEDIAPIPE_33, NTU_25, OPENPOSE_18, PENN_13,
+        SBU_15,
     )
 }  # fmt: skip

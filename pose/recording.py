@@ -1,27 +1,23 @@
 """Everyone's joints in one video, and the pose file that stores them."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
 from pose.layouts import Layout
-from pose.sequence import MAX_GAP_SECONDS, PoseSequence
+from pose.sequence import SEEN, PoseSequence
 from pose.support.container import FileFormat
 from pose.support.errors import InputError
 
 POSE_SUFFIX = ".pose"
-VIDEO_SUFFIXES = frozenset(
-    f".{suffix}"
-    for suffix in (
-        "3gp asf avi dv flv gif m2ts m4v mkv mov mp4 mpeg mpg mts mxf ogv ts webm wmv y4m"
-    ).split()
-)
 MAX_SECONDS = 7 * 24 * 3600
 
 _FORMAT = FileFormat("pose file", version=1)
-_LEAD_SHARE = 0.25  # of the main person's prominence
+_LEAD_SHARE = 0.25  # of the main person's weight
+# Limbs that range over this share of a figure's extent are acting; a still figure counts for little.
+_ACTING_RANGE, _STILL_WEIGHT = 0.15, 0.05
 _ARRAYS = ("positions", "confidence", "times")
 
 
@@ -29,10 +25,12 @@ _ARRAYS = ("positions", "confidence", "times")
 class Recording:
     """One single-person track for each id, in pixels of the upright video.
 
+    A track that is given with several people in it is split, and the others get new ids.
+
     Attributes:
         duration: seconds of video that were read.
         size: width and height.
-        warning: why the video was not read whole, if it was not.
+        warning: what was left out of the video, or had to be assumed, if anything.
         origin: hashes of the video, the settings and the path, by which `extract` knows its work.
     """
 
@@ -45,16 +43,39 @@ class Recording:
     def __post_init__(self) -> None:
         if not 0 <= self.duration <= MAX_SECONDS:
             raise InputError(f"a duration of {self.duration:g} s is past the limit of one week")
+        tracks = dict(self.tracks)
         for person, track in self.tracks.items():
+            if len(track.positions) > 1:
+                tracks[person], *others = [one for one in track.people() if len(one)] or [track[:0]]
+                tracks |= dict(enumerate(others, max(tracks) + 1))
+        object.__setattr__(self, "tracks", tracks)
+        for person, track in tracks.items():
             if not len(track) or track.times[0] < 0 or track.times[-1] > self.duration:
                 raise InputError(f"person {person} has no frames, or frames outside the video")
+
+    @classmethod
+    def of(
+        cls, tracks: dict[int, PoseSequence], duration: float, warning: str | None = None
+    ) -> Self:
+        """Of joints from elsewhere. Its size is their picture's, or (1, 1) if that is unknown."""
+        width, height = next((t.picture for t in tracks.values() if t.picture), (1, 1))
+        return cls(tracks, duration, (round(width), round(height)), warning)
+
+    @classmethod
+    def of_sequence(cls, sequence: PoseSequence, warning: str | None = None) -> Self:
+        """With a track for each of its people who is ever seen, and its first frame at 0 s."""
+        if not len(sequence):
+            return cls.of({}, 0.0, warning)
+        people = replace(sequence, times=sequence.times - sequence.times[0]).people()
+        tracks = {person: track for person, track in enumerate(people, 1) if len(track)}
+        return cls.of(tracks, float(np.ptp(sequence.times)) + sequence.spacing, warning)
 
     def leads(self) -> list[int]:
         """Ids: the main person, then whoever takes their place before or after, as across a cut.
 
-        The main person is the one most in view, by size and time.
+        The main person is the one most in view, by size and time, of those who move.
         """
-        weights = {person: prominence(track) for person, track in self.tracks.items()}
+        weights = {person: lead_weight(track) for person, track in self.tracks.items()}
         least = _LEAD_SHARE * max(weights.values(), default=0)
         spans: dict[int, tuple[float, float]] = {}
         for person in sorted(weights, key=lambda person: -weights[person]):
@@ -103,5 +124,18 @@ def prominence(track: PoseSequence) -> float:
     seen = track.confidence[..., None] > 0
     high = np.max(track.positions, 2, where=seen, initial=-np.inf)
     low = np.min(track.positions, 2, where=seen, initial=np.inf)
-    seconds = np.diff(track.times, prepend=track.times[0] - 0.1).clip(max=MAX_GAP_SECONDS)
+    seconds = np.diff(track.times, prepend=track.times[0] - 0.1).clip(max=track.longest_step)
     return float(((high - low).max(-1).clip(0) * seconds).sum())
+
+
+def lead_weight(track: PoseSequence) -> float:
+    """Its prominence, but far less if it hardly moves: a poster, or a bystander."""
+    seen = track.confidence[0] >= SEEN
+    steady = seen.mean(0) > 0.5  # joints that come and go would shift the others' middle
+    points = track.positions[0][seen[:, steady].all(1)][:, steady]
+    if not points.size:
+        return _STILL_WEIGHT * prominence(track)
+    points = points - points.mean(1, keepdims=True)  # so that a hand-held camera moves nobody
+    extent = float(np.median(np.ptp(points, axis=1).max(1))) or 1.0
+    reach = np.ptp(np.percentile(points, (5, 95), axis=0), axis=0).max() / extent
+    return float(np.clip((reach / _ACTING_RANGE) ** 2, _STILL_WEIGHT, 1)) * prominence(track)

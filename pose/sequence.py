@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -82,6 +83,25 @@ class PoseSequence:
         times, joints = zip(*samples, strict=True)
         return cls.from_joints(layout, np.array([joints]), np.array(times), picture)
 
+    @cached_property
+    def spacing(self) -> float:
+        """The usual seconds from one frame to the next, whatever frames are missing; 0 if unknown."""
+        steps = np.sort(np.diff(self.times))
+        return float(steps[len(steps) // 4]) if len(steps) else 0.0
+
+    @property
+    def longest_step(self) -> float:
+        """Seconds between two frames, beyond which the time between them is a gap."""
+        return max(MAX_GAP_SECONDS, 1.5 * self.spacing)
+
+    def people(self) -> list[Self]:
+        """Each person's own sequence, of the frames in which they are seen."""
+        alone = (
+            replace(self, positions=positions[None], confidence=confidence[None])
+            for positions, confidence in zip(self.positions, self.confidence, strict=True)
+        )
+        return [person[person.confidence.any((0, 2))] for person in alone]
+
     def to_layout(self, layout: Layout) -> Self:
         joints = layout.convert(self.stacked(), self.layout)
         return self.from_joints(layout, joints, self.times, self.picture)
@@ -98,7 +118,7 @@ class PoseSequence:
         span = self.times[after] - self.times[before]
         share = ((times - self.times[before]) / span.clip(tolerance)).clip(0, 1).astype(np.float32)
         known = (self.times[0] - tolerance <= times) & (times <= self.times[-1] + tolerance)
-        known &= span <= MAX_GAP_SECONDS
+        known &= span <= self.longest_step
         first, second = self.positions[:, before], self.positions[:, after]
         confidence = np.minimum(self.confidence[:, before], self.confidence[:, after])
         return replace(
@@ -120,13 +140,16 @@ def clean_joints(joints: ArrayLike) -> NDArray[np.float32]:
         values = np.concatenate([values, values.any(-1, keepdims=True)], -1)
     values = np.where(np.isfinite(values).all(-1, keepdims=True), values, np.float32(0))
     scores = values[..., -1]
-    if values.shape[-1] == 3 and (
-        scores.min(initial=0) < _LOWEST_SCORE
-        or 2 * (scores > _HIGHEST_USUAL_SCORE).sum() > np.count_nonzero(scores)
-    ):
+    if values.shape[-1] == 3 and not looks_like_confidence(scores):
         raise InputError(
             f"a joint's third value is its confidence, from 0 to 1, but these run from "
             f"{scores.min():.3g} to {scores.max():.3g}; for 3D, give x, y, z and confidence"
         )
     values[..., -1] = scores.clip(0, 1)
     return values
+
+
+def looks_like_confidence(values: NDArray[Any]) -> bool:
+    """As opposed to depth. NaNs and zeros say nothing."""
+    high, positive = (values > _HIGHEST_USUAL_SCORE).sum(), (values > 0).sum()
+    return bool(2 * high <= positive and not (values < _LOWEST_SCORE).any())

@@ -7,6 +7,7 @@ WORK keeps the edited videos, their poses and `motions.npz` (see `scripts.shippe
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -21,7 +22,7 @@ from pose import PoseSequence, Recording
 from pose.extraction.cache import Extraction
 from pose.layouts import BODY_15, MEDIAPIPE_33
 from pose.recording import prominence
-from pose.support.parallel import attempt_each
+from pose.support.parallel import attempt_each, usable_cores
 from scripts import footage
 from scripts.footage import Example
 from scripts.shipped.camera import project
@@ -37,7 +38,7 @@ class Checks:
     def __init__(
         self, data: Path, work: Path, model: str, trial: str | None, mistakes: bool
     ) -> None:
-        self.work, self.mistakes, self.trial = work, mistakes, trial
+        self.data, self.work, self.mistakes, self.trial = data, work, mistakes, trial
         self.recognizer = Recognizer.load(model)
         self.wild, self.weizmann, self.home = (
             f(data) for f in (footage.wild, footage.weizmann, footage.gmdcsa24)
@@ -157,6 +158,62 @@ class Checks:
                 for e in examples
             ]
             self.top1(f"the same, {name}", examples, paths)
+
+    def hard(self) -> None:
+        self.top1("dark", footage.listed(self.data, "dark"))
+        examples = footage.listed(self.data, "hard", "eval") + footage.listed(self.data, "gym")
+        results = self.results(example.path for example in examples)
+        for title, fell in (("falls found", True), ("false falls", False)):
+            said = [
+                r.label == "fall"
+                for r, e in zip(results, examples, strict=True)
+                if (e.label == "fall") == fell
+            ]
+            _report(f"hard and gym, {title}", said)
+
+    def live(self) -> None:
+        """Whether there was a fall, with every frame pushed to a session as a camera's would be."""
+
+        def falls_live(example: Example) -> bool:
+            updates = self.recognizer.stream(footage.frames_of(example.path, 1000))
+            return "fall" in {event.label for update in updates for event in update.events}
+
+        examples = self.home + footage.listed(self.data, "hard", "eval")
+        examples += footage.listed(self.data, "gym")
+        in_file = np.array([r.label == "fall" for r in self.results(e.path for e in examples)])
+        with ThreadPoolExecutor(usable_cores()) as pool:
+            live = np.array(list(pool.map(falls_live, examples)))
+        fell = np.array([example.label == "fall" for example in examples])
+        _report("live and file agree on a fall", (live == in_file).tolist())
+        for name, said in ("file", in_file), ("live", live):
+            print(f"{name}: {said[fell].sum()} of {fell.sum()} falls, {said[~fell].sum()} false")
+        if self.mistakes:
+            for index in np.flatnonzero(live != in_file):
+                print("   ", *examples[index].path.parts[-3:], "live" if live[index] else "file")
+
+    def spoilt(self) -> None:
+        """Falls that are found in the original, in worse copies. A flash comes at the fall."""
+        falls = [example for example in self.wild + self.home if example.label == "fall"]
+        found = [
+            (example, min(s.start for p in result.people for s in p.segments if s.label == "fall"))
+            for example, result in zip(falls, self.results(e.path for e in falls), strict=True)
+            if result.label == "fall"
+        ]
+        for name, frames, rate in (
+            ("at 2 fps", lambda path, _: footage.frames_of(path, 2), 2),
+            ("with a flash", lambda path, start: footage.flashed(path, start + 0.4), 25),
+            (
+                "at an eighth of the brightness",
+                lambda path, _: footage.edited(path, lambda image: image // 8),
+                25,
+            ),
+        ):
+            folder = self.work / name.replace(" ", "_")
+            paths = [
+                footage.write(folder / "-".join(e.path.parts[-2:]), frames(e.path, start), rate)
+                for e, start in found
+            ]
+            self.top1(f"falls still found {name}", [example for example, _ in found], paths)
 
     def joined(self) -> None:
         """A found segment matches at most one clip; resting segments count as found ones too."""
@@ -278,7 +335,7 @@ def _report(title: str, right: list[bool]) -> None:
 def main(
     data: Path,
     work: Path,
-    only: str = "clips falls postures cropped skeletons pairs joined edits",
+    only: str = "clips falls postures cropped skeletons pairs joined edits hard spoilt live",
     model: str = "default",
     trial: Annotated[str | None, typer.Option(help="A model trained --without kard.")] = None,
     mistakes: bool = False,

@@ -28,6 +28,10 @@ from scripts.timing import STGCN, Timing, mean_seconds, timed
 _ONE_PERSON = "wild/squat/squat_05.mp4"
 _NEVER_STILL = "wild/jumping_jack/jumping_jack_03.mp4"
 _THREE_PEOPLE = "awkward/multi_person_exercise.avi"
+_ALL = (
+    "hd busy full_hd three folder extract short help interfaces keypoints live skeleton_files cora "
+    "growth scale"
+)
 
 
 class Benchmarks:
@@ -166,6 +170,30 @@ class Benchmarks:
             )
             studio.terminate()
 
+    def keypoints(self) -> None:
+        """The drawn figure's 17 joints at 30 fps, as a table and pushed frame by frame."""
+        from pose.cartoon.moves import perform, place
+        from pose.layouts import BODY_15, COCO_17
+        from stgcn_app import Recognizer
+
+        angles = np.concatenate([perform(action, 5) for action in ("wave", "squat")])
+        points = np.pad(place(angles, 320, 432, 192), [(0, 0), (0, 0), (0, 1)], constant_values=1)
+        names = ["nose" if name == "head" else name for name in BODY_15.joints]
+        joints = COCO_17.weights_from_names(names) @ points
+        titles = [f"{name}_{axis}" for name in COCO_17.joints for axis in ("x", "y", "conf")]
+        for seconds in (10, 3600):
+            table = self.work / f"keypoints-{seconds}s.csv"
+            rows = np.resize(joints, (30 * seconds, len(titles)))
+            np.savetxt(table, rows, "%.2f", ",", header=",".join(titles), comments="")
+            print(f"a table of {seconds} s:", timed(*STGCN, "classify", table, repeats=3))
+        session, frames = Recognizer.load().session(), enumerate(cycle(joints[:, None]))
+
+        def push() -> None:
+            frame, people = next(frames)
+            session.push_joints(people, frame / 30, COCO_17)
+
+        print(f"push_joints: {1000 * mean_seconds(push, 3000):.2f} ms a frame")
+
     def live(self) -> None:
         print(timed(sys.executable, "-m", "scripts.live_benchmark", self.data, self.work).output)
 
@@ -253,11 +281,7 @@ def _row(title: str, ours: Timing, peer: Timing, remark: str = "") -> None:
     print(f"{title}: {ours} beside {peer}: {peer.seconds / ours.seconds:.2f}x {remark}", flush=True)
 
 
-def main(
-    data: Path,
-    work: Path,
-    only: str = "hd busy full_hd three folder extract short help interfaces live skeleton_files cora growth scale",
-) -> None:
+def main(data: Path, work: Path, only: str = _ALL) -> None:
     benchmarks = Benchmarks(data, work)
     for name in only.split():
         getattr(benchmarks, name)()

@@ -35,8 +35,7 @@ class Example:
 
 
 def wild(data: Path) -> list[Example]:
-    rows = csv.DictReader((data / "wild/clips.csv").read_text().splitlines())
-    return [Example(data / "wild" / row["path"], row["label"], row["flags"]) for row in rows]
+    return listed(data, "wild")
 
 
 def weizmann(data: Path) -> list[Example]:
@@ -63,6 +62,16 @@ def gmdcsa24(data: Path) -> list[Example]:
     return examples
 
 
+def listed(data: Path, name: str, within: str = "") -> list[Example]:
+    """A set with a `clips.csv`: `wild`, `hard`, `gym` or `dark`."""
+    rows = csv.DictReader((data / name / "clips.csv").read_text().splitlines())
+    return [
+        Example(data / name / row["path"], row["label"], row.get("flags", ""))
+        for row in rows
+        if row["path"].startswith(within)
+    ]
+
+
 def frames_of(path: Path, rate: float | None = None) -> Iterator[Frame]:
     with VideoReader(path) as video:
         yield from video.frames(rate)
@@ -81,6 +90,12 @@ def edited(
     path: Path, edit: Callable[[Image], np.ndarray], rate: float | None = None
 ) -> Iterator[Frame]:
     return (Frame(f.time, np.ascontiguousarray(edit(f.image))) for f in frames_of(path, rate))
+
+
+def flashed(path: Path, moment: float) -> Iterator[Frame]:
+    """The clip with a tenth of a second nearly white."""
+    for frame in frames_of(path):
+        yield Frame(frame.time, frame.image // 8 + 224) if 0 <= frame.time - moment < 0.1 else frame
 
 
 def boxed(path: Path, width: int, height: int, rate: int = _FRAME_RATE) -> Iterator[Image]:

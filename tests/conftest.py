@@ -26,9 +26,12 @@ if not HAS_VIDEO:
     collect_ignore = [
         "pose/test_camera.py",
         "pose/test_extractor.py",
+        "pose/test_tracking.py",
         "pose/test_video.py",
         "recognition/test_live.py",
+        "recognition/test_manual.py",
         "recognition/test_recognizer.py",
+        "recognition/test_session.py",
         "ui",
     ]
 

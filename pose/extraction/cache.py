@@ -8,15 +8,15 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from pose.extraction import EXTRACTOR_REVISION
 from pose.recording import POSE_SUFFIX, Recording
 from pose.support.errors import InputError
 from pose.support.parallel import attempt_each
 from pose.support.storage import cache_folder, fingerprint, sha256
+from pose.video import Pictures, Video
 
 if TYPE_CHECKING:
     from pose.extraction.extractor import PoseExtractor
-
-EXTRACTOR_REVISION = 1  # raise it when poses found before should be found again
 
 _CACHED_RATE = 10.0
 _creation = threading.Lock()
@@ -24,7 +24,7 @@ _creation = threading.Lock()
 
 @dataclass(frozen=True)
 class Extraction:
-    video: Path
+    video: Video
     target: Path
     rate: float | None
     pose_model: Path | None = None
@@ -32,7 +32,8 @@ class Extraction:
     def run(self) -> tuple[Recording, bool]:
         """The poses, and whether they were new: a pose file of this video and settings is kept."""
         settings = EXTRACTOR_REVISION, self.rate, self.pose_model and fingerprint(self.pose_model)
-        origin = [fingerprint(self.video), _digest(settings), _digest(self.video.resolve())]
+        path = self.video.folder if isinstance(self.video, Pictures) else self.video
+        origin = [_content(self.video), _digest(settings), _digest(path.resolve())]
         stored = None
         with suppress(InputError):  # absent or damaged, so it is made afresh
             stored = Recording.load(self.target)
@@ -49,6 +50,12 @@ class Extraction:
         return recording, True
 
 
+def _content(video: Video) -> str:
+    if isinstance(video, Pictures):
+        return _digest((video.rate, video.warning, list(map(fingerprint, video.files))))
+    return fingerprint(video)
+
+
 def _digest(value: object) -> str:
     return sha256(ascii(value).encode())[:32]
 
@@ -62,11 +69,11 @@ def _extractor(pose_model: Path | None) -> "PoseExtractor":
     return PoseExtractor(MediaPipeEstimator(pose_model))
 
 
-def extract_cached(videos: list[Path]) -> Iterator[Recording | InputError]:
+def extract_cached(videos: list[Video]) -> Iterator[Recording | InputError]:
     """Each video's poses, kept in the cache under the video's content."""
 
-    def poses(video: Path) -> Recording:
-        target = cache_folder() / "poses" / f"{fingerprint(video)}{POSE_SUFFIX}"
+    def poses(video: Video) -> Recording:
+        target = cache_folder() / "poses" / f"{_content(video)}{POSE_SUFFIX}"
         return Extraction(video, target, _CACHED_RATE).run()[0]
 
     return attempt_each(poses, videos)

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 
@@ -12,7 +11,10 @@ from pose.recording import Recording
 from pose.sequence import PoseSequence, Sample
 from pose.support.parallel import usable_cores
 from pose.tracking.identities import Identity, TrackedFrame
+from pose.tracking.settings import FollowingSettings, IdentitySettings
 from pose.tracking.tracker import LookAhead, PeopleTracker
+from pose.video import Video
+from pose.video.pictures import PictureReader, open_video
 from pose.video.reader import VideoReader
 
 Progress = Callable[[float, float | None], None]  # seconds done, and in all if that is known
@@ -33,18 +35,20 @@ class PoseExtractor:
         self._pool = ThreadPoolExecutor(self.threads, "pose")
 
     def extract(
-        self, path: Path, rate: float | None, progress: Progress | None = None
+        self, source: Video, rate: float | None, progress: Progress | None = None
     ) -> Recording:
         """Track everyone in the video: in every frame, or in up to `rate` frames a second.
 
         With a `rate`, it looks only about five times a second while everyone is nearly still.
         """
         seen: dict[Identity, list[Sample]] = defaultdict(list)
-        with VideoReader(path) as video:
+        crowd = frames = 0
+        with open_video(source) as video:
             for frame in self._tracked(video, rate):
                 zoom = max(1, max(video.size) / _MAX_SIDE)
                 for identity, joints in frame.people.items():
                     seen[identity].append((frame.time, joints * np.float32([zoom, zoom, 1])))
+                crowd, frames = max(crowd, len(frame.people)), frames + 1
                 if progress:
                     progress(frame.time, video.stated_duration)
         tracks = [
@@ -52,11 +56,19 @@ class PoseExtractor:
             for identity, samples in seen.items()
             if identity.believed_with_hindsight
         ]
-        return Recording(dict(enumerate(tracks, 1)), video.duration, video.size, video.warning)
+        warnings = [video.warning] if video.warning else []
+        if crowd >= FollowingSettings.max_people:
+            warnings.append(f"only {crowd} people are followed at once; any more were left out")
+        if (spacing := video.duration / max(frames, 1)) > IdentitySettings.memory_seconds:
+            warnings.append(f"its frames are {spacing:.0f} s apart, too far to follow anyone")
+        warning = "; ".join(warnings) or None
+        return Recording(dict(enumerate(tracks, 1)), video.duration, video.size, warning)
 
-    def _tracked(self, video: VideoReader, rate: float | None) -> Iterator[TrackedFrame]:
-        look_ahead = LookAhead(self._pool, self.threads, skips=rate is not None)
-        tracker = PeopleTracker(self.estimator, look_ahead)
+    def _tracked(
+        self, video: VideoReader | PictureReader, rate: float | None
+    ) -> Iterator[TrackedFrame]:
+        look_ahead = LookAhead(self._pool, self.threads)
+        tracker = PeopleTracker(self.estimator, look_ahead, skips=rate is not None)
         for frame in video.frames(rate, _MAX_SIDE):
             yield from tracker.push(frame)
         yield from tracker.finish(video.duration)

@@ -5,6 +5,7 @@ import os
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 
 from filelock import FileLock
@@ -112,9 +113,12 @@ def file_stamp(path: Path) -> tuple[str, int, int, int]:
 
 
 def fingerprint(path: Path) -> str:
-    """Stands for a file's content, but is quick: a hash of its size and its outer megabytes."""
+    """A hash of the whole file. That of an unchanged one is remembered."""
     require_file(path)
-    with path.open("rb") as file:
-        start, size = file.read(1 << 20), file.seek(0, os.SEEK_END)
-        file.seek(max(size - (1 << 20), 0))
-        return sha256(b"%d" % size + start + file.read())[:32]
+    return _hash_of(file_stamp(path))
+
+
+@lru_cache(1024)
+def _hash_of(stamp: tuple[str, int, int, int]) -> str:
+    with Path(stamp[0]).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:32]

@@ -14,6 +14,7 @@ from pose.tracking.sightings import Sighting
 @dataclass
 class _Shot:
     lasting_seconds: float  # in view, that prove a doubtful figure; less once it has proved short
+    last_time: float = -math.inf  # of the frame before the present one
 
 
 class Identity:
@@ -36,7 +37,8 @@ class Identity:
     @property
     def believed_with_hindsight(self) -> bool:
         """The verdict once its shot has ended."""
-        return self.believed and self._seconds_as_fragment >= self._shot.lasting_seconds
+        lasting = self._shot.lasting_seconds
+        return (self.believed or self._is_person(lasting)) and self._seconds_as_fragment >= lasting
 
     def mismatch(self, sighting: Sighting, time: float) -> float:
         """Below 1 where `sighting` could be this figure."""
@@ -48,7 +50,7 @@ class Identity:
         growth = abs(math.log(sighting.height / last.height)) / math.log(settings.max_growth)
         unlike = np.abs(sighting.colours - self._colours).max(1)
         unlike = unlike[np.isfinite(unlike)]
-        soon = gap < settings.next_frame_seconds
+        soon = gap < settings.next_frame_seconds or self.time == self._shot.last_time
         allowed = settings.next_frame_colour if soon else settings.later_colour
         clothes = (unlike.mean() if len(unlike) else settings.unknown_colour) / allowed
         return math.hypot(distance, growth, clothes)
@@ -60,10 +62,7 @@ class Identity:
         blended = colours + min(1.0, gap / settings.colour_seconds) * (sighting.colours - colours)
         self._colours = np.where(np.isnan(blended), np.fmax(colours, sighting.colours), blended)
         self._last, self.time = sighting, time
-        self._weigh(min(gap, settings.sighting_seconds), clearest)
-
-    def end_shot(self) -> None:
-        self.believed |= self._is_person(self._shot.lasting_seconds)
+        self._weigh(min(gap, max(settings.sighting_seconds, time - self._shot.last_time)), clearest)
 
     def _weigh(self, seconds: float, clearest: Sighting) -> None:
         """Add the evidence of the last sighting, which stands for `seconds`."""
@@ -102,13 +101,13 @@ class TrackedFrame:
 
 
 class IdAssigner:
-    """Its ids count up from 1 and are never reused. It remembers only who was lately in view."""
+    """Its ids count up and are never reused. It remembers only who was lately in view."""
 
-    def __init__(self, settings: IdentitySettings = IdentitySettings()) -> None:
+    def __init__(self, settings: IdentitySettings = IdentitySettings(), first_id: int = 1) -> None:
         self._settings = settings
         self._shot = _Shot(settings.lasting_seconds)
         self._known: dict[int, Identity] = {}
-        self._highest = 0
+        self._highest = first_id - 1
 
     def identify(
         self, sightings: Sequence[Sighting], time: float, ids: Sequence[int | None] = ()
@@ -130,15 +129,14 @@ class IdAssigner:
                 known.update(sighting, time, max(sightings, key=lambda other: other.clarity))
             else:
                 self._known[id] = Identity(id, sighting, time, self._shot, self._settings)
+        self._shot.last_time = time
         return [self._known[chosen[row]] for row in range(len(sightings))]
 
     def end_shot(self, seconds: float) -> None:
-        """Judge those in view with hindsight, and take nobody later for one of them."""
+        """Judge everyone who was in it with hindsight, and take nobody later for one of them."""
         settings = self._settings
         enough = max(settings.shot_share * seconds, settings.instant_seconds)
         self._shot.lasting_seconds = min(enough, settings.lasting_seconds)
-        for known in self._known.values():
-            known.end_shot()
         self._shot, self._known = _Shot(settings.lasting_seconds), {}
 
 

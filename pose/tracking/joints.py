@@ -17,8 +17,8 @@ from pose.tracking.sightings import Sighting
 class JointsTracker:
     """Takes a frame's people at a time, and keeps the ids that come with them."""
 
-    def __init__(self, layout: Layout) -> None:
-        self.layout, self._ids = layout, IdAssigner()
+    def __init__(self, layout: Layout, first_id: int = 1) -> None:
+        self.layout, self._ids = layout, IdAssigner(first_id=first_id)
         self._vote = UpVote(layout)
         self._channels: int | None = None
 

@@ -100,7 +100,7 @@ class IdentitySettings:
     tiny_pixels: float = 110  # a shorter person is faint for a reason
     tiny_faint: float = 2.2
     tiny_lasting_seconds: float = 1.0
-    sighting_seconds: float = 0.2  # the most that one sighting counts for
+    sighting_seconds: float = 0.2  # the most that a sighting counts for, unless frames are rarer
 
     # With hindsight, this share of a short shot is lasting enough, if it is no mere instant.
     shot_share: float = 0.25
@@ -112,6 +112,7 @@ class IdentitySettings:
 
 @dataclass(frozen=True)
 class TrackingSettings:
+    stretch_frames: int = 40  # from one fresh search to the next; 4 s keep a thread busy
     following: FollowingSettings = FollowingSettings()
     search: SearchSettings = SearchSettings()
     identity: IdentitySettings = IdentitySettings()

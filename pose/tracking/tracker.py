@@ -1,72 +1,91 @@
 """The one engine from frames to people with ids, for files and live sources alike.
 
-With no look-ahead, each frame is done as it comes. With one, frames are gathered into stretches of
-a few seconds, which are followed in parallel, each from a fresh search. Where that search misses
-someone whom the stretch before still had in sight, the earlier finder carries on. Stretches do not
-depend on the number of threads, so neither do the results.
+Frames are divided into stretches of a few seconds, each followed from a fresh search, which also
+shakes off a pose that has drifted. Where that search misses someone whom the stretch before still
+had in sight, the earlier finder carries on. With no look-ahead, each frame is done as it comes.
+With one, whole stretches are followed in parallel, and backwards too. The stretches are the same
+either way, so a camera and a file give nearly the same poses, whatever the number of threads.
 """
 
 from collections import deque
 from concurrent.futures import Executor, Future
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pose.estimators import Estimator, Pose
 from pose.tracking.following import PoseFinder
-from pose.tracking.identities import IdAssigner, TrackedFrame
+from pose.tracking.identities import IdAssigner, Identity, TrackedFrame
 from pose.tracking.settings import TrackingSettings
 from pose.tracking.sightings import Sighting
 from pose.video import Frame
 from pose.video.cuts import CutDetector
+from pose.video.exposure import brightened
 
 
 @dataclass(frozen=True)
 class LookAhead:
-    """What a source that can wait allows.
-
-    Attributes:
-        threads: how many stretches the `pool` works on at once.
-        skips: whether frames in which everyone is nearly still may be left out.
-    """
+    """For a source that can wait: the `pool` works on `threads` stretches at once."""
 
     pool: Executor
     threads: int
-    skips: bool
-    stretch_frames: int = 40
 
 
 @dataclass
 class _Stretch:
-    """Successive frames of one shot, and who is in each."""
+    """Successive frames of one shot, which one finder follows."""
 
     finder: PoseFinder
+    starts_shot: bool  # until its first frame has been followed
+    length: int = 0
+    waiting: list[Frame] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class _Found:
+    frame: Frame
+    poses: list[Pose]
+    finder: PoseFinder
     starts_shot: bool
-    frames: list[Frame] = field(default_factory=list)
-    poses: list[list[Pose]] = field(default_factory=list)
 
 
 class PeopleTracker:
+    """
+    Args:
+        skips: whether frames in which everyone is nearly still may be left out.
+    """
+
     def __init__(
         self,
         estimator: Estimator,
         look_ahead: LookAhead | None = None,
+        skips: bool = True,
         settings: TrackingSettings = TrackingSettings(),
     ) -> None:
         self._estimator, self._look_ahead, self._settings = estimator, look_ahead, settings
-        self.layout = estimator.layout
+        self.layout, self._skips = estimator.layout, skips
         self._cuts, self._ids = CutDetector(), IdAssigner(settings.identity)
         self._filling: _Stretch | None = None
-        self._following: deque[Future[_Stretch]] = deque()
-        self._finder = PoseFinder(estimator, settings, opening=True)  # of the last stretch done
+        self._following: deque[Future[list[_Found]]] = deque()
+        self._leader = PoseFinder(estimator, settings, opening=True)  # knows of the most people
         self._shot_start = 0.0
+        self._in_view: dict[Identity, Pose] = {}
 
     def push(self, frame: Frame) -> list[TrackedFrame]:
         """Take in the next frame, and give those that are done by now, in order."""
         done = []
-        for shown, starts_shot in self._cuts.push(frame):
+        for shown, starts_shot in self._cuts.push(Frame(frame.time, brightened(frame.image))):
             done += self._add(shown, starts_shot)
         return done
+
+    def glance(self, frame: Frame) -> dict[Identity, NDArray[np.float32]]:
+        """The joints, in a frame between two pushes, of those last seen. It changes no track."""
+        image = brightened(frame.image)
+        for identity, pose in self._in_view.items():
+            self._in_view[identity] = self._estimator.measure(image, pose.region) or pose
+        return self._joints_in_view()
 
     def finish(self, time: float) -> list[TrackedFrame]:
         """The source ended at `time`. Gives the remaining frames, and judges every identity."""
@@ -81,14 +100,15 @@ class PeopleTracker:
 
     def _add(self, frame: Frame, starts_shot: bool) -> list[TrackedFrame]:
         done = self._close_stretch() if starts_shot else []
-        if not self._filling:
-            finder = self._finder
-            if starts_shot or self._look_ahead:
-                finder = PoseFinder(self._estimator, self._settings, opening=starts_shot)
-            self._filling = _Stretch(finder, starts_shot)
-        self._filling.frames.append(frame)
-        if not self._look_ahead or len(self._filling.frames) == self._look_ahead.stretch_frames:
+        stretch = self._filling = self._filling or _Stretch(
+            PoseFinder(self._estimator, self._settings, opening=starts_shot), starts_shot
+        )
+        stretch.waiting.append(frame)
+        stretch.length += 1
+        if stretch.length == self._settings.stretch_frames:
             done += self._close_stretch()
+        elif not self._look_ahead:
+            done += self._identify(self._follow(stretch, to_its_end=False))
         return done
 
     def _close_stretch(self) -> list[TrackedFrame]:
@@ -96,49 +116,42 @@ class PeopleTracker:
         if not stretch:
             return []
         if not self._look_ahead:
-            return self._identify(_follow(stretch, skips=False))
-        self._following.append(
-            self._look_ahead.pool.submit(_follow, stretch, self._look_ahead.skips)
-        )
+            return self._identify(self._follow(stretch))
+        self._following.append(self._look_ahead.pool.submit(self._follow, stretch))
         if len(self._following) > self._look_ahead.threads:
             return self._identify(self._following.popleft().result())
         return []
 
-    def _identify(self, stretch: _Stretch) -> list[TrackedFrame]:
-        if stretch.starts_shot:
-            self._ids.end_shot(stretch.frames[0].time - self._shot_start)
-            self._shot_start = stretch.frames[0].time
-        elif stretch.finder is not self._finder:
-            _mend_seam(self._finder, stretch)
-        self._finder = stretch.finder
-        done: list[TrackedFrame] = []
-        for frame, poses in zip(stretch.frames, stretch.poses, strict=True):
+    def _follow(self, stretch: _Stretch, to_its_end: bool = True) -> list[_Found]:
+        """Who is in the waiting frames. It changes nothing but the stretch."""
+        finder, frames, stretch.waiting = stretch.finder, stretch.waiting, []
+        found = []
+        for frame in frames:
+            is_last = to_its_end and frame is frames[-1]
+            if is_last or not (self._skips and finder.can_skip(frame.time)):
+                found.append(_Found(frame, finder.find(frame), finder, stretch.starts_shot))
+                stretch.starts_shot = False
+        # Following is surer than searching, so whoever was found late is followed backwards.
+        for later, now in pairwise(reversed(found)):
+            now.poses.extend(finder.trace_back(now.frame.image, now.poses, later.poses))
+        return found
+
+    def _identify(self, followed: list[_Found]) -> list[TrackedFrame]:
+        done = []
+        for found in followed:
+            frame, poses = found.frame, found.poses
+            if found.starts_shot:
+                self._ids.end_shot(frame.time - self._shot_start)
+                self._shot_start = frame.time
+            if found.starts_shot or len(poses) >= self._leader.headcount:
+                self._leader = found.finder
+            elif found.finder is not self._leader:
+                poses = max(self._leader.find(frame), poses, key=len)
             radii = self._settings.identity.height_radii
             sightings = [Sighting.in_image(frame.image, p, radii * p.region.radius) for p in poses]
-            joints = [np.c_[pose.joints, pose.confidence] for pose in poses]
-            people = dict(zip(self._ids.identify(sightings, frame.time), joints, strict=True))
-            done.append(TrackedFrame(frame.time, stretch.starts_shot and not done, people))
+            self._in_view = dict(zip(self._ids.identify(sightings, frame.time), poses, strict=True))
+            done.append(TrackedFrame(frame.time, found.starts_shot, self._joints_in_view()))
         return done
 
-
-def _follow(stretch: _Stretch, skips: bool) -> _Stretch:
-    frames, poses, finder = [], stretch.poses, stretch.finder
-    for frame in stretch.frames:
-        if not skips or frame is stretch.frames[-1] or not finder.can_skip(frame.time):
-            frames.append(frame)
-            poses.append(finder.find(frame))
-    stretch.frames = frames
-    # Following is surer than searching, so whoever was found late is followed backwards.
-    for index in reversed(range(len(frames) - 1)):
-        poses[index] += finder.trace_back(frames[index].image, poses[index], poses[index + 1])
-    return stretch
-
-
-def _mend_seam(earlier: PoseFinder, stretch: _Stretch) -> None:
-    """Carry the `earlier` finder on until the stretch's own has found as many people."""
-    for index, frame in enumerate(stretch.frames):
-        own = stretch.poses[index]
-        if len(own) >= earlier.headcount:
-            return
-        stretch.poses[index] = max(earlier.find(frame), own, key=len)
-    stretch.finder = earlier
+    def _joints_in_view(self) -> dict[Identity, NDArray[np.float32]]:
+        return {who: np.c_[pose.joints, pose.confidence] for who, pose in self._in_view.items()}

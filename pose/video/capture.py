@@ -134,7 +134,7 @@ def _reconnecting(url: str, stop: threading.Event) -> Generator[Image]:
         cause = "it ended"
         try:
             with av.open(url, container_options=options, timeout=_TIMEOUT_SECONDS) as container:
-                for image in _stream_images(container, stop):
+                for image in _stream_images(container, name, stop):
                     connected, delay = True, 0.5
                     yield image
                 if container.duration and connected:
@@ -149,12 +149,12 @@ def _reconnecting(url: str, stop: threading.Event) -> Generator[Image]:
 
 
 def _stream_images(
-    container: av.container.InputContainer, stop: threading.Event
+    container: av.container.InputContainer, name: str, stop: threading.Event
 ) -> Iterator[Image]:
     start = None
     for stream in container.streams.video[:1]:
         stream.codec_context.options = {"max_pixels": str(MAX_PIXELS)}
-        upright = Upright(stream)
+        upright = Upright(stream, name)
         for frame in container.decode(stream):
             if container.duration and frame.time is not None:
                 start = start or time.monotonic() - frame.time

@@ -33,23 +33,47 @@ class Upright:
         size: their width and height before shrinking, known from the first frame on.
     """
 
-    def __init__(self, stream: av.VideoStream) -> None:
+    def __init__(self, stream: av.VideoStream, name: object) -> None:
         self.size = (0, 0)
-        self._stream, self._converter, self._turns = stream, VideoReformatter(), 0
+        self._stream, self._name, self._converter = stream, name, VideoReformatter()
+        self._turns, self._mirrored = 0, False
 
     def image(self, frame: av.VideoFrame, max_side: int | None) -> Image:
         if self.size == (0, 0):  # later frames of another size are scaled to this one
-            # Asked once: asking ties the frame into a reference cycle.
-            self._turns = round(frame.rotation / 90) % 4
+            self._read_orientation(frame)  # once: asking ties the frame into a reference cycle
             width = round(frame.width * float(self._stream.sample_aspect_ratio or 1))
             self.size = (frame.height, width) if self._turns % 2 else (width, frame.height)
-        turns, shrink = self._turns, min(1, (max_side or math.inf) / max(self.size))
-        stored = self.size[::-1] if turns % 2 else self.size
-        image = self._converter.reformat(frame, format="rgb24", threads=1).to_ndarray()
+        try:
+            rgb = self._converter.reformat(frame, format="rgb24", threads=1).to_ndarray()
+        except av.FFmpegError as error:
+            raise InputError(
+                f"{self._name}: its colours cannot be turned into RGB ({error.strerror})"
+            ) from error
         # OpenCV scales faster than FFmpeg. It also copies, as it must: FFmpeg's aligned buffers,
         # if held, fragment the heap, which then grows and grows.
-        scaled = cv2.resize(image, [max(1, round(side * shrink)) for side in stored])
-        return np.asarray(cv2.rotate(scaled, _QUARTER_TURNS[turns]) if turns else scaled, np.uint8)
+        turns, stored = self._turns, self.size[::-1] if self._turns % 2 else self.size
+        image = cv2.resize(rgb, shrunk(stored, max_side))
+        image = cv2.flip(image, 1) if self._mirrored else image
+        return np.asarray(cv2.rotate(image, _QUARTER_TURNS[turns]) if turns else image, np.uint8)
+
+    def _read_orientation(self, frame: av.VideoFrame) -> None:
+        """The display matrix as a flip from left to right, if any, and then quarter turns."""
+        if matrix := frame.side_data.get("DISPLAYMATRIX"):
+            (a, b), (c, d) = np.frombuffer(bytes(matrix), np.int32).reshape(3, 3)[:2, :2].tolist()
+            self._mirrored = a * d < b * c
+            self._turns = round(math.atan2(c, d) / (math.pi / 2)) % 4
+
+
+def shrunk(size: tuple[int, int], max_side: int | None) -> list[int]:
+    shrink = min(1, (max_side or math.inf) / max(size))
+    return [max(1, round(side * shrink)) for side in size]
+
+
+def check_size(path: Path, width: int, height: int) -> None:
+    if width * height > MAX_PIXELS:
+        raise InputError(
+            f"{path}: frames of {width}x{height} are past the limit of 8192x8192 pixels"
+        )
 
 
 class VideoReader:
@@ -80,7 +104,7 @@ class VideoReader:
             self._container.close()
             raise
         stream = self._stream
-        self._upright = Upright(stream)
+        self._upright = Upright(stream, path)
         self.comment = self._container.metadata.get("comment")
         bare = self._container.format.flags & av.format.Flags.no_timestamps.value
         rate = stream.codec_context.framerate if bare else stream.average_rate
@@ -128,12 +152,7 @@ class VideoReader:
                 continue
             if stream.codec_context is None:
                 raise InputError(f"{self.path}: its video codec is not supported")
-            width, height = stream.codec_context.width, stream.codec_context.height
-            if width * height > MAX_PIXELS:
-                raise InputError(
-                    f"{self.path}: frames of {width}x{height} are past the limit "
-                    "of 8192x8192 pixels"
-                )
+            check_size(self.path, stream.codec_context.width, stream.codec_context.height)
             stream.codec_context.options = {"max_pixels": str(MAX_PIXELS)}
             return stream
         raise InputError(f"{self.path}: the file holds no video")

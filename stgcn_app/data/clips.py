@@ -1,6 +1,7 @@
 """What a reader yields, and the helpers that all readers share."""
 
 import json
+import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Mapping
@@ -8,19 +9,76 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from tokenize import TokenError
-from typing import Any
+from typing import Any, Self, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pose import LAYOUTS, InputError, Layout, PoseSequence, Recording
+from pose.axes import Up
+from pose.video import Video
+from stgcn_app.data.inputs import MAX_RATE
+from stgcn_app.files.layout_file import load_layout
 from stgcn_app.files.tables import read_text
 
 ASSUMED_RATE = 30.0  # frames a second, where a format states none
 KINECT_AXES = np.array([-1, -1, 1], np.float32)  # from a Kinect's x left and y up to ours
 
 # Poses of each video, in order, or why there are none.
-Extract = Callable[[list[Path]], Iterator[Recording | InputError]]
+Extract = Callable[[list[Video]], Iterator[Recording | InputError]]
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What a user may supply where a file lacks it.
+
+    Attributes:
+        layout: of joints that are numbered, or have unfamiliar names.
+        size: the picture's width and height, for x and y that are shares of it.
+        up: the axis that points up, where the bodies would mislead.
+    """
+
+    fps: float | None = None
+    layout: Layout | None = None
+    size: tuple[int, int] | None = None
+    up: Up | None = None
+
+    def __post_init__(self) -> None:
+        if self.fps is not None and not 0 < self.fps <= 10 * MAX_RATE:
+            raise InputError(f"--fps must be above 0 and at most {10 * MAX_RATE}, not {self.fps:g}")
+        if self.size and not (len(self.size) == 2 and all(0 < side <= 1e5 for side in self.size)):
+            raise InputError("--size must be a width and a height in pixels, such as 1280x720")
+        if self.up not in (None, *get_args(Up)):
+            raise InputError(f"--up must be one of {', '.join(get_args(Up))}")
+
+    @classmethod
+    def of(
+        cls,
+        fps: float | None = None,
+        layout: Layout | str | None = None,
+        size: tuple[int, int] | str | None = None,
+        up: Up | None = None,
+    ) -> Self:
+        """Also from a layout's name or file, and from a size such as `1280x720`."""
+        if isinstance(size, str):
+            sides = re.fullmatch(r"(\d{1,9})\D(\d{1,9})", size.strip())
+            size = (int(sides[1]), int(sides[2])) if sides else (0, 0)
+        return cls(fps, load_layout(layout) if isinstance(layout, str) else layout, size, up)
+
+    def rate(self) -> tuple[float, str | None]:
+        """Frames a second for a file with no times, and a warning if that is a guess."""
+        guess = f"it has no times, so {ASSUMED_RATE:g} frames a second are assumed (--fps)"
+        return (self.fps, None) if self.fps else (ASSUMED_RATE, guess)
+
+    def layout_for(self, joints: int, dimensions: int) -> Layout:
+        """The layout that the user named, or else the usual one with that many joints."""
+        if self.layout and len(self.layout.joints) == joints:
+            return self.layout
+        usual = {13: "penn13", 17: "coco17", 18: "openpose18", 20: "kinect20", 33: "mediapipe33"}
+        usual |= {25: "ntu25" if dimensions == 3 else "body25", 26: "halpe26"}
+        if joints not in usual:
+            raise InputError(f"no known layout has {joints} joints; name yours with --layout")
+        return LAYOUTS[usual[joints]]
 
 
 @dataclass(frozen=True)
@@ -36,12 +94,23 @@ class Clip:
     sequence: PoseSequence
     group: str | None = None
     tested: Mapping[str, bool] = field(default_factory=dict)
+    warning: str | None = None
+
+
+@dataclass(frozen=True)
+class Part:
+    """Everyone in one clip of a file, with its name there, and its label if the file gives one."""
+
+    recording: Recording
+    name: str = ""
+    label: str | None = None
 
 
 @dataclass(frozen=True)
 class Skipped:
     name: str
     reason: str
+    may_pass: bool = False  # whether another try could do better
 
 
 @dataclass(frozen=True)
@@ -50,21 +119,12 @@ class Listing:
 
     path: Path
     files: list[Path]
-    layout: Layout | None = None  # names the joints of formats that do not
+    hints: Hints = Hints()
     extract: Extract | None = None
+    for_training: bool = True  # or else to be classified: whole, and with no need of labels
 
     def name(self, file: Path) -> str:
         return file.relative_to(self.path).as_posix() if self.path.is_dir() else file.name
-
-    def layout_for(self, joints: int, dimensions: int) -> Layout:
-        """The layout that the user named, or else the usual one with that many joints."""
-        if self.layout and len(self.layout.joints) == joints:
-            return self.layout
-        usual = {13: "penn13", 17: "coco17", 18: "openpose18", 20: "kinect20", 33: "mediapipe33"}
-        usual[25] = "ntu25" if dimensions == 3 else "body25"
-        if joints not in usual:
-            raise InputError(f"no known layout has {joints} joints; name yours with --layout")
-        return LAYOUTS[usual[joints]]
 
 
 @dataclass(frozen=True)

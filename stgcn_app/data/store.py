@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -13,12 +14,13 @@ from filelock import FileLock
 from numpy.typing import NDArray
 
 from pose import InputError, Layout, PoseSequence
+from pose.extraction import EXTRACTOR_REVISION
 from pose.support.storage import atomic_path, cache_folder, file_stamp, sha256
-from stgcn_app.data.clips import Clip, Extract, Skipped, Source, parsing
+from stgcn_app.data.clips import Clip, Extract, Hints, Skipped, Source, parsing
 from stgcn_app.data.inputs import MAX_PEOPLE, MAX_RATE
 from stgcn_app.data.readers import recognise
 
-_CACHE_VERSION = 1  # raise it when a reader's output changes
+_CACHE_VERSION = 2  # raise it when a reader's output changes
 _MAX_CLIP_FRAMES = 1_000_000
 
 Indices = NDArray[np.int64]
@@ -53,6 +55,7 @@ class ClipStore:
     classes: tuple[str, ...]
     entries: list[Entry]
     skipped: list[Skipped]
+    warnings: dict[str, list[str]]  # the names of the clips that each is about
     joints_file: Path
 
     def rows(self) -> NDArray[np.float32]:
@@ -83,20 +86,21 @@ class ClipStore:
 
 def open_store(
     path: Path,
-    layout: Layout | None = None,
+    hints: Hints = Hints(),
     extract: Extract | None = None,
     watch: Callable[[Iterable[Clip | Skipped]], Iterable[Clip | Skipped]] = iter,
 ) -> ClipStore:
     """The data set at `path`. `watch` wraps the clips as they are parsed, to show progress."""
-    source = recognise(path, layout, extract)
-    folder = cache_folder() / "datasets" / sha256(ascii((path.resolve(), layout)).encode())[:24]
+    source = recognise(path, hints, extract)
+    folder = cache_folder() / "datasets" / sha256(ascii((path.resolve(), hints)).encode())[:24]
     stamps = [file_stamp(file) for file in source.files]
-    version = sha256(ascii((_CACHE_VERSION, stamps)).encode())[:24]
+    version = sha256(ascii((_CACHE_VERSION, EXTRACTOR_REVISION, stamps)).encode())[:24]
     index_file, joints_file = folder / f"{version}.json", folder / f"{version}.f32"
     with parsing(folder):
         folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / "lock"):
-        if not (index_file.exists() and joints_file.exists()):
+        index = json.loads(index_file.read_text()) if index_file.exists() else None
+        if not (index and joints_file.exists()) or any(s["may_pass"] for s in index["skipped"]):
             with atomic_path(joints_file) as partial, partial.open("wb") as file:
                 index = _pack(path, source, watch(source.read()), file)
             with atomic_path(index_file) as partial:
@@ -111,6 +115,7 @@ def open_store(
         tuple(index["classes"]),
         [Entry(**entry) for entry in index["entries"]],
         [Skipped(**skipped) for skipped in index["skipped"]],
+        index["warnings"],
         joints_file,
     )
 
@@ -135,6 +140,7 @@ def _pack(
 ) -> dict[str, Any]:
     entries: list[Entry] = []
     skipped: list[Skipped] = []
+    warnings = defaultdict(list)
     first, offset = None, 0
     for clip in clips:
         if isinstance(clip, Skipped):
@@ -144,6 +150,8 @@ def _pack(
         if not present.any():
             skipped.append(Skipped(clip.name, "it holds no skeleton"))
             continue
+        if clip.warning:
+            warnings[clip.warning].append(clip.name)
         with parsing(clip.name):
             first = first or clip.sequence
             if clip.sequence.positions.shape[-1] != first.positions.shape[-1]:
@@ -170,6 +178,7 @@ def _pack(
         "classes": [c for c in source.classes if c in labels] or sorted(labels, key=_natural_order),
         "entries": [vars(entry) for entry in entries],
         "skipped": [vars(skip) for skip in skipped],
+        "warnings": warnings,
     }
 
 

@@ -9,10 +9,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import NDArray
+
 from pose import InputError
 from pose.support.storage import atomic_path, require_file
 
-_DELIMITERS = ";\t|,"  # on a tie the earlier wins: commas may be decimal marks
+# On a tie the earlier wins, as commas may be decimal marks. Spaces count only if nothing else does.
+_DELIMITERS = ";\t|, "
+_SAMPLE_CHARACTERS = 100_000  # that tell what a table is like
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "none", "null"}
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):([0-5]?\d(?:[.,]\d+)?)")
 
@@ -29,28 +34,30 @@ class Record:
     fields: dict[str, str]  # empty where the column or the cell is
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, characters: int = -1) -> str:
     require_file(path)
     try:
-        return path.read_text("utf-8-sig")
+        with path.open(encoding="utf-8-sig") as file:
+            return file.read(characters)
     except UnicodeDecodeError as error:
         raise InputError(
             f"{path}: not UTF-8 text; save it as UTF-8 (CSV UTF-8 in Excel)"
         ) from error
 
 
-def read_rows(path: Path) -> list[Row]:
+def read_rows(path: Path, start_only: bool = False) -> list[Row]:
     """The rows that hold anything, with their cells trimmed."""
-    text = read_text(path)
+    text = read_text(path, _SAMPLE_CHARACTERS if start_only else -1)
 
     def split(text: str, delimiter: str) -> list[Row]:
         reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
         rows = (Row(f"{path}, line {reader.line_num}", [c.strip() for c in row]) for row in reader)
         return [row for row in rows if any(row.cells)]
 
-    def agreement(delimiter: str) -> int:
-        widths = Counter(len(row.cells) for row in split(text[:100_000], delimiter))
-        return max((count for width, count in widths.items() if width > 1), default=0)
+    def agreement(delimiter: str) -> float:
+        widths = Counter(len(row.cells) for row in split(text[:_SAMPLE_CHARACTERS], delimiter))
+        rows = max((count for width, count in widths.items() if width > 1), default=0)
+        return min(rows, 0.5) if delimiter == " " else rows
 
     try:
         return split(text, max(_DELIMITERS, key=agreement))
@@ -98,6 +105,26 @@ def parse_number(cell: str, place: str) -> float:
         return float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
     except ValueError:
         raise InputError(f"{place}: '{cell}' is not a number") from None
+
+
+def is_number(cell: str) -> bool:
+    try:
+        parse_number(cell, "")
+    except InputError:
+        return False
+    return True
+
+
+def parse_numbers(rows: Sequence[Row], columns: Sequence[int]) -> NDArray[np.float64]:
+    """(rows, columns), each cell as `parse_number` reads it."""
+    numbers = np.empty((len(rows), len(columns)))
+    for index, row in enumerate(rows):
+        cells = [row.cells[column] for column in columns]
+        try:
+            numbers[index] = list(map(float, cells))  # several times as fast, where it will do
+        except ValueError:
+            numbers[index] = [parse_number(cell, row.place) for cell in cells]
+    return numbers
 
 
 def parse_seconds(cell: str, place: str) -> float:

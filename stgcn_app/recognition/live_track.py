@@ -61,12 +61,14 @@ class LiveTrack:
         settings, now = self._settings, self.last_seen
         self._due = now + settings.scoring_seconds
         times, scores = self._recent_scores(track, others)
-        settled = math.inf if ended else now - settings.alarm_delay_seconds
+        doubt = np.interp(now - times, (0, settings.doubt_seconds), (settings.alarm_doubt, 0))
         end = now + self._spec.inputs.step
-        segments = self._timeline.segments(times, end, scores, self._arrival, settled)
+        segments = self._timeline.segments(
+            times, end, scores, track.spacing, self._arrival, doubt * (not ended)
+        )
         best = top_scores(dict(zip(self._spec.classes, scores[-1].tolist(), strict=True)))
         label = self.reading.label
-        if trusted and (alarm := self._new_alarm(segments)):
+        if trusted and (alarm := self._new_alarm(segments, times[0])):
             self.reading = Reading(alarm.label, alarm.score, best)
             return
         newest = dict(
@@ -91,15 +93,19 @@ class LiveTrack:
         # A model that saw whole clips, stretched to fit, is given what there is in the same way.
         moments = times if inputs.timed else np.linspace(times[0], now + 1e-6, inputs.frames)
         window = UnbrokenTrack.sampled(track, others, moments, now, inputs)
-        first = passed - len(times)
+        if not (first := passed - len(times)):  # the one window holds all that the earlier did
+            self._blend = Blend(inputs.frames)
         self._blend.add(first, window.blend(self._score, inputs.frames)[-len(times) :])
         return times, self._blend.mean_from(first)
 
-    def _new_alarm(self, segments: list[Segment]) -> Segment | None:
-        """An urgent segment that has not been reported, even if it is over by now."""
-        new = None
+    def _new_alarm(self, segments: list[Segment], start: float) -> Segment | None:
+        """An urgent segment that has not been reported, even if it is over by now.
+
+        One that the window's `start` cuts off had its chance while it was whole.
+        """
+        new, is_cut = None, start > self._arrival + self._spec.inputs.step
         for segment in segments:
-            if segment.label in self._spec.urgent:
+            if segment.label in self._spec.urgent and not (is_cut and segment.start == start):
                 new = segment if segment.start > self._alarm_end else new
                 self._alarm_end = max(self._alarm_end, segment.end)
         return new

@@ -4,21 +4,25 @@ import threading
 from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pose import InputError, Recording
+from pose import InputError, Layout, PoseSequence, Recording
+from pose.axes import Up
 from pose.layouts import MEDIAPIPE_33
-from pose.recording import POSE_SUFFIX
 from pose.support.parallel import attempt_each
+from stgcn_app.data.clips import Hints, parsing
+from stgcn_app.data.readers.media import Media, media_at
 from stgcn_app.models.checkpoint import Checkpoint, shipped_folder
-from stgcn_app.models.spec import UNKNOWN
-from stgcn_app.recognition.result import Person, Result, top_scores
-from stgcn_app.recognition.timeline import Timeline, mean_score
-from stgcn_app.recognition.windows import UnbrokenTrack, WindowFunction, unbroken_tracks
+from stgcn_app.recognition.hindsight import recognise
+from stgcn_app.recognition.result import Result
+from stgcn_app.recognition.timeline import Timeline
+from stgcn_app.recognition.windows import unbroken_tracks
 
 if TYPE_CHECKING:
     from pose.extraction.extractor import PoseExtractor, Progress
@@ -91,25 +95,60 @@ class Recognizer:
         return self._extractor
 
     def classify(
-        self, source: str | Path | Recording, progress: "Progress | None" = None
+        self,
+        source: str | Path | Recording | PoseSequence,
+        progress: "Progress | None" = None,
+        *,
+        fps: float | None = None,
+        layout: Layout | str | None = None,
+        size: tuple[int, int] | str | None = None,
+        up: Up | None = None,
     ) -> Result:
-        """Classify a video, a pose file or a `Recording`. Bad input raises `InputError`."""
-        if isinstance(source, Recording):
-            return self._read(source, "", self.scorer.scores)
-        path = Path(source)
-        if path.suffix.lower() == POSE_SUFFIX:
-            return self._read(Recording.load(path), str(source), self.scorer.scores)
-        extractor = self.extractor
-        # Importing torch can take a second, in which the first poses can be found. It must be over
-        # before the caller goes on: SciPy, for one, trips over a half-imported torch.
-        with ThreadPoolExecutor(1, "model") as loader:
-            loader.submit(lambda: self.video_scorer)
-            recording = extractor.extract(path, self.spec.inputs.rate, progress)
-        return self._read(recording, str(source), self.video_scorer.scores)
+        """Classify one clip: a video, pictures, a pose file, or keypoints in a file or in memory.
 
-    def classify_all(self, sources: Iterable[str | Path]) -> Iterator[Result | InputError]:
-        """For each source in turn its result, or what is wrong with it. Keeps all cores busy."""
-        return attempt_each(self.classify, sources)
+        The keywords supply what a file lacks. Bad input raises `InputError`.
+        """
+        if isinstance(source, PoseSequence):
+            source = Recording.of_sequence(source)
+        if isinstance(source, Recording):
+            return recognise(source, "", self._timeline, self.scorer.scores)
+        hints = Hints.of(fps, layout, size, up)
+        result, *more = islice(self.classify_clips(media_at(Path(source)), hints, progress), 2)
+        if more:
+            raise InputError(f"{source}: holds several clips; use classify_clips")
+        return replace(result, source=str(source))
+
+    def classify_clips(
+        self, source: str | Path | Media, hints: Hints = Hints(), progress: "Progress | None" = None
+    ) -> Iterator[Result]:
+        """A result for each clip in a file. Where there are several, their names follow a `#`."""
+        media = source if isinstance(source, Media) else media_at(Path(source))
+        if video := media.video(hints):
+            extractor = self.extractor
+            # Importing torch can take a second, in which the first poses can be found. It must be
+            # over before the caller goes on: SciPy, for one, trips over a half-imported torch.
+            with ThreadPoolExecutor(1, "model") as loader:
+                loader.submit(lambda: self.video_scorer)
+                recording = extractor.extract(video, self.spec.inputs.rate, progress)
+            yield recognise(recording, str(media.path), self._timeline, self.video_scorer.scores)
+            return
+        parts = media.clips(hints)
+        if not (first := list(islice(parts, 2))):
+            raise InputError(f"{media.path}: holds no clip")
+        for part in chain(first, parts):
+            name = f"{media.path}#{part.name}" if len(first) > 1 else str(media.path)
+            with parsing(name):
+                result = recognise(part.recording, name, self._timeline, self.scorer.scores)
+            yield result
+
+    def classify_all(
+        self, sources: Iterable[str | Path], **hints: Any
+    ) -> Iterator[Result | InputError]:
+        """For each source in turn its result, or what is wrong with it. Keeps all cores busy.
+
+        `hints` are the keywords of `classify`.
+        """
+        return attempt_each(partial(self.classify, **hints), sources)
 
     def stream(
         self, source: "Source", fps: float = 30, stop: threading.Event | None = None
@@ -138,34 +177,9 @@ class Recognizer:
 
     def explain(self, recording: Recording, person: int) -> Explanation:
         scorer, frames = self.scorer, self.spec.inputs.frames
+        absence = self._timeline.settings.absence_seconds
         parts = [
             (part.times, part.blend(scorer.responses, frames), part.blend(scorer.links, frames))
-            for part in self._stays(recording, person)
+            for part in unbroken_tracks(recording, person, self.spec.inputs, absence)
         ]
         return Explanation(*map(np.concatenate, zip(*parts, strict=True)))
-
-    def _stays(self, recording: Recording, person: int) -> Iterator[UnbrokenTrack]:
-        absence = self._timeline.settings.absence_seconds
-        return unbroken_tracks(recording, person, self.spec.inputs, absence)
-
-    def _read(self, recording: Recording, source: str, score: WindowFunction) -> Result:
-        people, scored = {}, {}
-        for person in recording.tracks:
-            people[person] = Person(person, [])
-            for part in self._stays(recording, person):
-                scores = part.blend(score, self.spec.inputs.frames)
-                for segment in self._timeline.segments(part.times, part.end, scores):
-                    people[person].segments.append(segment)
-                    first, last = np.searchsorted(part.times, (segment.start, segment.end))
-                    scored[segment] = scores[first : max(last, first + 1)]
-        if not people:
-            return Result(source, None, 0.0, {}, [], recording)
-        everyones = [segment for person in people.values() for segment in person.segments]
-        leading = [segment for lead in recording.leads() for segment in people[lead].segments]
-        chosen = self._timeline.main_segments(leading, everyones)
-        means = np.concatenate([scored[segment] for segment in chosen]).mean(0).tolist()
-        label, by_class = chosen[0].label, dict(zip(self.spec.classes, means, strict=True))
-        if label == UNKNOWN:
-            by_class[label] = mean_score(chosen)
-        best = top_scores(by_class)
-        return Result(source, label, by_class[label], best, list(people.values()), recording)

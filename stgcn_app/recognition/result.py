@@ -25,6 +25,7 @@ class Result:
         label: a class, `unknown`, or None when nobody was seen.
         scores: the five best classes over the time that `label` rests on.
         recording: everyone's joints.
+        warning: what was left out, had to be assumed or makes the result doubtful, if anything.
     """
 
     source: str
@@ -33,15 +34,11 @@ class Result:
     scores: dict[str, float]
     people: list[Person]
     recording: Recording = field(repr=False)
+    warning: str | None = None
 
     @property
     def duration(self) -> float:
         return self.recording.duration
-
-    @property
-    def warning(self) -> str | None:
-        """Why the video was not read whole, if it was not."""
-        return self.recording.warning
 
     def to_json(self) -> str:
         people = [

@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from time import monotonic
 from typing import Any, Literal
 from weakref import WeakKeyDictionary
@@ -16,7 +16,7 @@ from pose.estimators import Estimator
 from pose.tracking.identities import Identity, TrackedFrame
 from pose.tracking.joints import JointsTracker
 from pose.tracking.tracker import PeopleTracker
-from pose.video import Frame
+from pose.video import Frame, time_slot
 from stgcn_app.files.layout_file import load_layout
 from stgcn_app.recognition.live_track import LiveTrack, Reading
 from stgcn_app.recognition.settings import LiveSettings
@@ -78,7 +78,7 @@ class Session:
         self._tracks: dict[Identity, LiveTrack] = {}
         self._numbers: WeakKeyDictionary[Identity, int] = WeakKeyDictionary()  # the ids shown
         self._count = 0
-        self._people: list[LivePerson] = []
+        self._people: dict[Identity, LivePerson] = {}
 
     def push(self, image: ArrayLike, time: float) -> FrameUpdate:
         """Take in the next picture: (height, width, 3) RGB of uint8, at `time` in seconds."""
@@ -92,9 +92,17 @@ class Session:
         self._tracker = self._tracker or PeopleTracker(self._estimator())
         if not isinstance(self._tracker, PeopleTracker):
             raise InputError("this session takes joints; start another for pictures")
+        # Only the frames that a file would give are tracked, so that both find the same poses.
+        rate, events = self._timeline.spec.inputs.rate, []
+        is_due = not self._picture or time_slot(frame.time, rate) > time_slot(self._time, rate)
         self._picture, self._time = (shape[1], shape[0]), frame.time
-        events = self._advance(self._tracker.push(frame))
-        return FrameUpdate(self._people, events, frame, captured)
+        if is_due:
+            events = self._advance(self._tracker.push(frame))
+        else:
+            for identity, joints in self._tracker.glance(frame).items():
+                if identity in self._people:
+                    self._people[identity] = replace(self._people[identity], joints=joints)
+        return FrameUpdate(list(self._people.values()), events, frame, captured)
 
     def push_joints(
         self,
@@ -123,7 +131,7 @@ class Session:
         self._tracker, self._picture, self._time = tracker, size, time
         self._numbers.update((identity, identity.id) for identity in frame.people)
         events = self._advance([frame])
-        return Update(self._people, events)
+        return Update(list(self._people.values()), events)
 
     def finish(self) -> Update:
         """End every open segment. The session can then take a new stream."""
@@ -161,10 +169,10 @@ class Session:
             for identity in shown:
                 if self._tracks[identity].is_due:
                     events += self._read(identity, shown, ended=False)
-            self._people = [
-                LivePerson(self._numbers[identity], joints, **vars(self._tracks[identity].reading))
-                for identity, joints in shown.items()
-            ]
+            self._people = {
+                who: LivePerson(self._numbers[who], joints, **vars(self._tracks[who].reading))
+                for who, joints in shown.items()
+            }
         return events
 
     def _let_go(self, gone: list[Identity]) -> list[Event]:

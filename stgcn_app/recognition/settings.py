@@ -7,9 +7,7 @@ from dataclasses import dataclass
 class TimelineSettings:
     """For files and live sources alike."""
 
-    absence_seconds: float = (
-        1.25  # what a person does before and after a longer gap is judged apart
-    )
+    absence_seconds: float = 1.25  # the two sides of a longer gap are judged apart
 
     # Log-odds, summed over seconds, that a change of label must earn. People seldom go straight
     # from one action to another, so that costs more than to or from rest, or into something urgent.
@@ -22,6 +20,10 @@ class TimelineSettings:
     alarm_score: float = 0.75  # at some moment
     alarm_seconds: float = 0.45  # a fall takes longer; a glitch in the poses does not
     alarm_stay_seconds: float = 1.25  # in view; poses are at their worst as people come and go
+
+    # With frames further apart than the first, the result has a warning; than the second, no label.
+    doubtful_spacing_seconds: float = 0.3
+    blind_spacing_seconds: float = 0.75
 
     unknown_share: float = 0.25  # of the main person's time, from which `unknown` labels a video
 
@@ -36,5 +38,7 @@ class LiveSettings:
     # reach this score.
     settling_seconds: float = 1.0
     early_score: float = 0.7
-    # The newest frames are scored with nothing after them, and lying down begins like falling.
-    alarm_delay_seconds: float = 0.3
+    # The newest frames are scored with little after them, and lying down begins like falling. So
+    # they count towards an alarm with this much less score, which falls to nothing as they age.
+    alarm_doubt: float = 0.3
+    doubt_seconds: float = 2.5

@@ -1,6 +1,5 @@
 """From noisy scores to steady labels, with every rule about falls, for files and live alike."""
 
-import math
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -38,16 +37,20 @@ class Timeline:
         times: NDArray[np.float64],
         end: float,
         scores: NDArray[np.float32],
+        spacing: float = 0.0,
         arrival: float | None = None,
-        settled: float = math.inf,
+        doubt: NDArray[np.float64] | float = 0.0,
     ) -> list[Segment]:
         """The best labelling of one person's (T, classes) scores.
 
         Args:
+            spacing: seconds between the frames in which their joints were found.
             arrival: when they came into view, if that was before `times`.
-            settled: live, the time after which scores may yet change. Those raise no alarm, and a
-                last segment that may still become one is left out.
+            doubt: live, by how much each frame's scores may yet fall. A last segment that may
+                still become an alarm is then left out.
         """
+        if spacing > self.settings.blind_spacing_seconds:
+            return [Segment(float(times[0]), end, UNKNOWN, 0.0)]
         scores, edges = self.with_unknown(scores), np.append(times, end)
         stay = end - (times[0] if arrival is None else arrival)
         segments: list[Segment] = []
@@ -56,9 +59,9 @@ class Timeline:
             first, last = last, last + len(list(run))
             start, stop = float(edges[first]), float(edges[last])
             if self.labels[label] in self.spec.urgent:
-                peak = scores[first:last, label].max(where=times[first:last] <= settled, initial=0)
-                if not self._is_alarm(float(peak), min(stop, settled) - start, stay):
-                    if stop > settled:
+                peak = float((scores[:, label] - doubt)[first:last].max())
+                if not self._is_alarm(peak, stop - start, stay):
+                    if stop == end and np.any(doubt):
                         break
                     label = self._unknown
             score = float(scores[first:last, label].mean())
@@ -67,6 +70,16 @@ class Timeline:
                 segments[-2:] = [_joined(*segments[-2:])]
             self._bridge_pause(segments)
         return segments
+
+    def rate_warning(self, spacing: float) -> str | None:
+        """What to say of joints that were found `spacing` seconds apart."""
+        if spacing <= self.settings.doubtful_spacing_seconds:
+            return None
+        blind = spacing > self.settings.blind_spacing_seconds
+        verdict = (
+            "too low to judge an action" if blind else "so low that quick actions can be missed"
+        )
+        return f"its rate of {1 / spacing:.2g} frames a second is {verdict}"
 
     def with_unknown(self, scores: NDArray[np.float32]) -> NDArray[np.float32]:
         """(..., classes) to (..., labels). `unknown` wins where no class reaches the threshold."""

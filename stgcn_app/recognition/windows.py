@@ -105,5 +105,5 @@ def unbroken_tracks(
         if not inputs.timed and 0 < seconds < 1.5 * inputs.window:
             step = seconds / (inputs.frames - 1)  # such a model saw whole clips, stretched to fit
         times = start + step * np.arange(int(seconds / step + 0.01) + 1)
-        end = min(last + 1 / inputs.rate, recording.duration)
+        end = min(last + max(1 / inputs.rate, track.spacing), recording.duration)
         yield UnbrokenTrack.sampled(track, others, times, max(end, times[-1]), inputs)

@@ -107,6 +107,7 @@ def stored_settings(out: Path, given: Settings) -> Settings:
     fields = read_json(out / SETTINGS)
     with parsing(out / SETTINGS):
         del fields["data"]
+        fields = asdict(Settings()) | fields  # a run of an earlier release has fewer
         for name, value in asdict(given).items():
             if value not in (getattr(Settings, name), fields[name]):
                 raise InputError(f"the run began with {name} {fields[name]}, not {value}")

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from pose.axes import Up
 from stgcn_app.data.inputs import Style
 from stgcn_app.graph.partitions import Partition
 from stgcn_app.models.spec import Importance
@@ -23,6 +24,9 @@ class Settings:
     frames: int | None = None
     dimensions: int | None = None
     batch_size: int | None = None
+    fps: float | None = None
+    size: str | None = None
+    up: Up | None = None
 
     def shapes_model(self) -> bool:
         """Whether a model of its own is asked for, rather than an existing one."""

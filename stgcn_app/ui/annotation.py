@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 
 from pose.support.storage import atomic_path
-from pose.video import Frame, Image
+from pose.video import Frame, Image, Video
 from pose.video.encoding import video_writer
-from pose.video.reader import VideoReader
+from pose.video.pictures import open_video
 from stgcn_app.recognition.recognizer import Explanation, Recognizer
 from stgcn_app.recognition.result import Result
 from stgcn_app.ui import drawing
@@ -17,14 +17,16 @@ from stgcn_app.ui.drawing import GREY, INK, WHITE
 _MIN_SIDE = 480  # smaller videos are enlarged, so that labels can be read
 
 
-def save_video(result: Result, target: Path, explainer: Recognizer | None = None) -> None:
+def save_video(
+    result: Result, source: Video, target: Path, explainer: Recognizer | None = None
+) -> None:
     """The source video with skeletons and labels, or with what `explainer`'s network responds to."""
     recording = result.recording
     explanations = (
         {i: explainer.explain(recording, i) for i in recording.tracks} if explainer else {}
     )
     zoom = max(1, _MIN_SIDE / max(recording.size))
-    with VideoReader(Path(result.source)) as video, video_writer(target, video.frame_rate) as write:
+    with open_video(source) as video, video_writer(target, video.frame_rate) as write:
         for frame in video.frames():
             image = cv2.resize(frame.image, None, fx=zoom, fy=zoom).astype(np.uint8, copy=False)
             for person in result.people:

@@ -20,7 +20,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
-Sources = Annotated[list[Path], Argument(help="Videos, pose files, or folders of them.")]
+Sources = Annotated[
+    list[Path], Argument(help="Videos, pose or keypoint files, or folders of them.")
+]
 Model = Annotated[str, Option(help="default, asgcn, a checkpoint, or a training run's folder.")]
 ModelArgument = Annotated[str, Argument(help="default, asgcn, a checkpoint, or a run's folder.")]
 Data = Annotated[Path, Argument(help="A data set; its format is recognised from what is there.")]
@@ -28,6 +30,14 @@ PoseModel = Annotated[Path | None, Option(help="Another MediaPipe pose landmarke
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Protocol = Annotated[str | None, Option(help="The split, such as xsub, xview or fold1.")]
 LayoutName = Annotated[str | None, Option(help="A layout's name, or a layout file.")]
+Fps = Annotated[float | None, Option(help="Frames a second of files with no times; 30 by default.")]
+Size = Annotated[
+    str | None, Option(metavar="WxH", help="The picture of which keypoints' x and y are shares.")
+]
+Up = Annotated[
+    Literal["-y", "y", "z"] | None,
+    Option(help="The keypoints' upward axis; by default, the bodies'."),
+]
 Device = Annotated[Literal["auto", "cpu", "cuda", "mps"], Option(help="Where to compute.")]
 Seed = Annotated[int, Option(min=0, max=2**31, help="Runs with one seed repeat.")]
 
@@ -75,14 +85,20 @@ def classify(
         bool, Option("--explain", help="With --save, draw what the network responds to.")
     ] = False,
     pose_model: PoseModel = None,
+    fps: Fps = None,
+    layout: LayoutName = None,
+    size: Size = None,
+    up: Up = None,
 ) -> None:
-    """Say who did what, and when, in video files."""
+    """Say who did what, and when, in videos or keypoint files."""
     if explain and not save:
         raise typer.BadParameter("--explain draws on the saved video, so it needs --save")
     _check_suffix(csv, "--csv", ".csv")
+    from stgcn_app.data.clips import Hints
     from stgcn_app.ui.commands.classify import Outputs, classify
 
-    if not classify(sources, model, pose_model, Outputs(as_json, csv, save, timeline, explain)):
+    outputs = Outputs(as_json, csv, save, timeline, explain)
+    if not classify(sources, model, pose_model, Hints.of(fps, layout, size, up), outputs):
         raise typer.Exit(1)
 
 
@@ -145,6 +161,9 @@ def train(
     resume: Annotated[bool, Option("--resume", help="Go on with an interrupted run.")] = False,
     protocol: Protocol = None,
     layout: LayoutName = None,
+    fps: Fps = None,
+    size: Size = None,
+    up: Up = None,
     partition: Annotated[Partition | None, Option(help="spatial by default.")] = None,
     importance: Annotated[
         Literal["none", "mask", "free"] | None, Option(help="What blocks learn about edges.")
@@ -170,7 +189,7 @@ def train(
 
     settings = Settings(
         arch, start_from, epochs, seed, protocol, layout, partition, importance, features, frames,
-        dimensions, batch_size,
+        dimensions, batch_size, fps, size, up,
     )  # fmt: skip
     train(data, out, settings, Hardware(device, devices, nodes, full_precision), resume)
 
@@ -181,6 +200,9 @@ def evaluate(
     data: Data,
     protocol: Protocol = None,
     layout: LayoutName = None,
+    fps: Fps = None,
+    size: Size = None,
+    up: Up = None,
     as_json: Json = False,
     confusion: Annotated[
         Path | None, Option(help="Draw the confusion matrix to this .png.")
@@ -189,9 +211,10 @@ def evaluate(
 ) -> None:
     """Score a model on a data set's test split."""
     _check_suffix(confusion, "--confusion", ".png")
+    from stgcn_app.data.clips import Hints
     from stgcn_app.ui.commands.train import evaluate
 
-    evaluate(model, data, protocol, layout, as_json, confusion, device)
+    evaluate(model, data, protocol, Hints.of(fps, layout, size, up), as_json, confusion, device)
 
 
 @app.command("import")

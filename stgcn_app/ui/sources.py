@@ -7,24 +7,46 @@ from pathlib import Path
 
 from pose import InputError
 from pose.support.storage import visible_files
+from stgcn_app.data.readers.media import Kind, Media, find_media, named_media
+from stgcn_app.ui.console import say
+
+_NAMED_SKIPS = 5
 
 
 @dataclass(frozen=True)
 class Input:
-    path: Path
+    media: Media
     place: Path  # below the folder that was named, or else the bare name
 
+    @property
+    def path(self) -> Path:
+        return self.media.path
 
-def find_inputs(paths: list[Path], suffixes: Collection[str]) -> list[Input]:
-    """Files as they are named, and in folders all with one of the `suffixes`."""
-    found = []
+
+def find_inputs(paths: list[Path], kinds: Collection[Kind] = tuple(Kind)) -> list[Input]:
+    """Files as they are named, and in folders what is of these `kinds`; the rest is reported."""
+    # A shell's `frames/*.jpg` names the files of one clip.
+    runs = find_media(path for path in paths if path.is_file())[0]
+    run_of = {file: run for run in runs if len(run.frames) > 1 for file in run.files}
+    found: dict[Media, Input] = {}
     for path in dict.fromkeys(paths):
-        files = [file for file in visible_files(path) if file.suffix.lower() in suffixes]
-        top = Path(path.resolve().name if len(paths) > 1 else "")
-        found += [Input(file, top / file.relative_to(path)) for file in files]
-        if not files:  # a file, or a folder that will be refused in its turn
-            found.append(Input(path, Path(path.name or "folder")))
-    return found
+        if not path.is_dir():
+            named = run_of.get(path) or named_media(path)
+            found.setdefault(named, Input(named, Path(named.path.name or "frames")))
+            continue
+        everything, skipped = find_media(visible_files(path))
+        wanted = [media for media in everything if media.kind in kinds]
+        skipped += [media.path for media in everything if media.kind not in kinds]
+        name = path.resolve().name or "folder"
+        # A folder with nothing in it is refused in its turn.
+        for media in wanted or [Media(Kind.VIDEO, path)]:
+            top = Path(name if len(paths) > 1 or media.path == path else "")
+            found.setdefault(media, Input(media, top / media.path.relative_to(path)))
+        if skipped:
+            names = ", ".join(str(file.relative_to(path)) for file in skipped[:_NAMED_SKIPS])
+            more = len(skipped) - _NAMED_SKIPS
+            say(f"{path}: skipped {names}" + (f" and {more} more" if more > 0 else ""))
+    return list(found.values())
 
 
 def output_paths(inputs: list[Input], folder: Path, suffix: str) -> dict[Path, Path]:

@@ -165,6 +165,13 @@ def test_a_label_table_cuts_spans_and_groups_them_by_file(tmp_path):
     assert (first.frames, second.frames, first.group) == (20, 30, second.group)
 
 
+def test_a_passing_failure_to_find_poses_is_not_cached(tmp_path):
+    (write_takes(tmp_path) / "wave/b.mp4").write_bytes(b"video")
+    outcomes = InputError("no disk space"), recording_of(drawn_track(("wave", 2)))
+    stores = [open_store(tmp_path, extract=lambda _, o=o: iter([o])) for o in outcomes]
+    assert [(len(store.entries), len(store.skipped)) for store in stores] == [(3, 1), (4, 0)]
+
+
 def test_the_cache_is_reused_until_a_file_changes(tmp_path):
     first = open_store(write_ntu(tmp_path))
     assert (

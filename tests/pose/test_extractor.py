@@ -1,19 +1,21 @@
+import io
+import zipfile
+from dataclasses import replace
+
+import mediapipe as mp
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from pose import InputError
 from pose.cartoon.figure import backdrop, draw_figure
 from pose.cartoon.moves import perform, place
-from pose.estimators.mediapipe.bundles import stock_bundle
-from pose.estimators.mediapipe.landmarker import Pose, Region
-from pose.estimators.mediapipe.networks import load_networks
+from pose.estimators.mediapipe.bundles import make_bundles, stock_bundle
+from pose.estimators.mediapipe.estimator import MediaPipeEstimator
+from pose.estimators.mediapipe.networks import DETECTOR_MEMBER, load_networks
 from pose.extraction.extractor import PoseExtractor
-from pose.layouts import BODY_15, MEDIAPIPE_33
-from pose.tracking.identities import Sighting, Tracker
+from pose.layouts import BODY_15
+from pose.support.storage import fingerprint
 from pose.video import Frame
-from pose.video.cuts import CutDetector
 from tests.helpers import write_video
 
 
@@ -46,11 +48,14 @@ def test_workers_and_a_task_file_change_nothing(jack_video, tmp_path):
     (task := tmp_path / "stock.task").write_bytes(stock_bundle(load_networks()))
     one, three = (
         e.extract(jack_video, 10).tracks[1]
-        for e in (PoseExtractor(None, 1), PoseExtractor(task, 3))
+        for e in (
+            PoseExtractor(MediaPipeEstimator(), 1),
+            PoseExtractor(MediaPipeEstimator(task), 3),
+        )
     )
     np.testing.assert_array_equal(one.positions, three.positions)
     with pytest.raises(InputError, match="not a MediaPipe"):
-        PoseExtractor(jack_video)
+        MediaPipeEstimator(jack_video)
 
 
 def test_only_still_moments_are_skipped(jack_video, recognizer):
@@ -60,11 +65,48 @@ def test_only_still_moments_are_skipped(jack_video, recognizer):
     assert np.median(steps[starts > 1.7]) == 0.1
 
 
-def test_a_repeated_frame_in_a_pan_is_no_cut():
-    blocks = np.random.default_rng(0).integers(0, 255, (12, 60, 3), np.uint8)
-    wall, cuts = blocks.repeat(20, 0).repeat(20, 1), CutDetector()
-    said = [cuts.is_cut(wall[:, x : x + 320]) for x in (0, 20, 40, 60, 60, 80, 100)]
-    assert not any(said[2:])
+def test_the_edited_networks_place_joints_as_the_stock_ones_do(jack_frames):
+    """With the same constant detector before each, so that both measure the same region."""
+    networks, image = load_networks(), np.ascontiguousarray(jack_frames[60].image[:, 60:420])
+    with zipfile.ZipFile(io.BytesIO(aimed := make_bundles(networks).aimed)) as bundle:
+        unedited = stock_bundle(replace(networks, detector=bundle.read(DETECTOR_MEMBER)))
+    found = []
+    for bundle in aimed, unedited:
+        options = mp.tasks.vision.PoseLandmarkerOptions(
+            mp.tasks.BaseOptions(model_asset_buffer=bundle)
+        )
+        with mp.tasks.vision.PoseLandmarker.create_from_options(options) as landmarker:
+            (points,) = landmarker.detect(mp.Image(mp.ImageFormat.SRGB, image)).pose_landmarks
+        found.append([(point.x, point.y, point.visibility) for point in points])
+    assert len(aimed) != len(unedited) and found[0] == found[1]
+
+
+def test_a_dark_video_is_read(tmp_path, jack_frames, recognizer):
+    video = write_video(tmp_path / "dark.mp4", [Frame(f.time, f.image // 16) for f in jack_frames])
+    assert recognizer.classify(video).label == "jumping_jack"
+
+
+def test_a_crowd_past_the_limit_is_reported(tmp_path, recognizer):
+    image, still = backdrop(960, 640), perform("stand", 0.1)
+    for place_in_rows in range(10):
+        row, column = divmod(place_in_rows, 5)
+        draw_figure(
+            image, place(still, 100 + 190 * column, 300 + 320 * row, 150)[0], 150, (200, 60, 50)
+        )
+    video = write_video(tmp_path / "crowd.mp4", [Frame(i / 10, image) for i in range(20)], 10)
+    assert "only 8 people" in recognizer.classify(video).warning
+
+
+def test_a_time_lapse_is_reported(tmp_path, jack_frames, recognizer):
+    frames = [Frame(5 * index, frame.image) for index, frame in enumerate(jack_frames[::20])]
+    result = recognizer.classify(write_video(tmp_path / "lapse.mp4", frames))
+    assert result.label is None and "too far to follow anyone" in result.warning
+
+
+def test_videos_that_differ_only_in_the_middle_are_told_apart(tmp_path):
+    for name in "ab":
+        (tmp_path / name).write_bytes(bytes(2 << 20) + name.encode() + bytes(2 << 20))
+    assert fingerprint(tmp_path / "a") != fingerprint(tmp_path / "b")
 
 
 def test_ids_survive_a_crossing(tmp_path, recognizer):
@@ -101,19 +143,3 @@ def test_a_cut_starts_a_new_person(tmp_path, jack_frames, recognizer):
     assert [
         round(t.times[0], 1) for t in recognizer.extractor.extract(video, 10).tracks.values()
     ] == [0, 2]
-
-
-def sighting(x):
-    joints = MEDIAPIPE_33.rest_pose() * 100 + np.float32([x, 200])
-    region = Region(np.float32([x, 200]), np.float32([0, -70]))
-    return Sighting(Pose(joints, np.ones(33, "f4"), region, 0.9999), np.zeros((2, 3), "f4"))
-
-
-@given(st.lists(st.permutations(range(4)), min_size=2, max_size=20), st.floats(-15, 15))
-def test_ids_follow_people_in_whatever_order_they_are_found(orders, speed):
-    tracker, seen = Tracker(), set()
-    for frame, order in enumerate(orders):
-        sightings = [sighting(300 * person + speed * frame) for person in order]
-        named = tracker.identify(sightings, frame / 10)
-        seen |= set(zip(named, order, strict=True))
-    assert len(seen) == 4

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from pose import InputError
+from pose.video import Frame
 from pose.video.encoding import video_writer
 from pose.video.reader import VideoReader
 from stgcn_app.ui.annotation import save_video
@@ -70,6 +71,12 @@ STORAGES = {
     "90.MOV": rotated(1),
     "180.mov": rotated(2),
     "270.mov": rotated(3),
+    "mirrored.mov": {"edit": np.fliplr, "setup": lambda s: s.set_display_rotation(0, hflip=True)},
+    "flipped.mov": {"edit": np.flipud, "setup": lambda s: s.set_display_rotation(0, vflip=True)},
+    "mirrored_90.mov": {
+        "edit": lambda image: np.rot90(np.fliplr(image), -1),
+        "setup": lambda s: s.set_display_rotation(90, hflip=True),
+    },
     "hdr.mov": {"pixels": "yuv420p10le", "setup": hdr},
     "odd.mkv": {"pixels": "yuv444p", "edit": lambda image: image[1:, 1:]},
     "grey.avi": {"codec": "ffv1", "pixels": "gray"},
@@ -97,6 +104,28 @@ def test_storage_does_not_matter(name, tmp_path, jack_frames, recognizer):
     assert_jacks(result)
     assert result.warning is None
     assert result.recording.size == pytest.approx((480, 360), abs=1)
+
+
+@pytest.mark.parametrize("name", [name for name in STORAGES if "90" in name or "ed.mov" in name])
+def test_frames_are_as_a_player_shows_them(name, tmp_path):
+    corner = np.zeros((64, 96, 3), np.uint8)
+    corner[:32, :32] = 255
+    encode(tmp_path / name, [Frame(0, corner)], **STORAGES[name])
+    with VideoReader(tmp_path / name) as video:
+        assert np.abs(next(video.frames()).image - corner.astype(int)).mean() < 5
+
+
+@pytest.mark.parametrize("colours", ["YCgCo", "bt2020c"])
+def test_rare_colours_fail_one_file_and_not_the_batch(
+    colours, tmp_path, jack_frames, jack_video, recognizer
+):
+    encode(
+        rare := tmp_path / "rare.mp4",
+        jack_frames[:3],
+        options={"x264-params": f"colormatrix={colours}"},
+    )
+    refusal, result = recognizer.classify_all([rare, jack_video])
+    assert "rare.mp4: its colours" in str(refusal) and result.label == "jumping_jack"
 
 
 @pytest.mark.parametrize("name", ["a b [1].MP4", "跳跃.mp4", "%d.mp4", "pipe:1.mp4", "-x.mp4"])
@@ -141,7 +170,7 @@ def test_a_saved_video_is_upright_and_in_sync(tmp_path, jack_frames, recognizer)
         stamp=lambda pts: pts + 15 * (pts > 30),
         **rotated(1),
     )
-    save_video(recognizer.classify(source), saved := tmp_path / "saved.mp4")
+    save_video(recognizer.classify(source), source, saved := tmp_path / "saved.mp4")
     with VideoReader(source) as before, VideoReader(saved) as after:
         for a, b in zip(before.frames(), after.frames(), strict=True):
             assert b.time == pytest.approx(a.time, abs=0.002)

@@ -28,7 +28,8 @@ def test_someone_who_leaves_is_ended_and_forgotten(recognizer, jack_frames):
     empty = jack_frames[0].image.copy()
     empty[:] = empty[:, :1]
     updates = list(recognizer.stream([f.image for f in jack_frames[:45:3]] + [empty] * 20, fps=10))
-    assert [(e.event, e.time) for update in updates for e in update.events][-1] == ("end", 1.4)
+    last = [event for update in updates for event in update.events][-1]
+    assert last.event == "end" and last.time in (1.3, 1.4)  # every other still frame is skipped
     assert not updates[-1].people and not updates[-1].events
 
 

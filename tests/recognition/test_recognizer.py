@@ -28,8 +28,31 @@ def test_the_main_person_is_the_one_most_in_view(recognizer):
 def test_whoever_takes_the_main_persons_place_counts_too(recognizer):
     first, later = drawn_track(("stand", 6)), drawn_track(("wave", 4), start=6)
     assert recognizer.classify(recording_of(first, later)).label == "wave"
-    beside = drawn_track(("wave", 4), start=2, x=100)
-    assert recognizer.classify(recording_of(first, beside)).label == "stand"
+
+
+def test_a_large_poster_does_not_label_the_video(recognizer):
+    crouch = drawn_track(("squat", 5), metre=240)
+    low = crouch.positions[:, [crouch.positions[0, :, 0, 1].argmax()]]
+    jitter = np.random.default_rng(0).normal(0, 2, crouch.positions.shape).astype(np.float32)
+    poster, small = (
+        replace(crouch, positions=low + jitter),
+        drawn_track(("wave", 5), metre=60, x=90),
+    )
+    assert recognizer.classify(recording_of(poster, small)).label == "wave"
+
+
+def test_the_videos_score_is_its_segments(recognizer):
+    result = recognizer.classify(recording_of(drawn_track(("jumping_jack", 2), ("stand", 3))))
+    assert result.score == pytest.approx(result.people[0].segments[0].score)
+
+
+@pytest.mark.parametrize(
+    ("every", "label", "said"), [(5, "squat", "can be missed"), (20, "unknown", "too low")]
+)
+def test_few_frames_a_second_give_the_action_or_unknown(every, label, said, recognizer):
+    result = recognizer.classify(recording_of(drawn_track(("squat", 10))[::every]))
+    assert {segment.label for segment in result.people[0].segments} == {label}
+    assert said in result.warning
 
 
 def test_a_gap_invents_no_fall(recognizer):

@@ -1,4 +1,3 @@
-from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -6,22 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stgcn_app.recognition.timeline import Segment, Timeline, main_segments
-from tests.helpers import untrained
-
-SPEC = replace(
-    untrained(classes=("stand", "wave", "fall")).spec,
-    resting=("stand",),
-    urgent=("fall",),
-    threshold=0.5,
-)
-SCORES = {
-    "s": (0.96, 0.02, 0.02),
-    "w": (0.02, 0.96, 0.02),
-    "f": (0.02, 0.02, 0.96),
-    "~": (0.2, 0.15, 0.65),
-    "?": (0.3, 0.36, 0.34),
-}
+from stgcn_app.recognition.timeline import Segment, Timeline
+from tests.recognition.scripted import SCORES, SPEC
 
 
 def segments_of(frames):
@@ -60,6 +45,7 @@ def test_the_videos_label():
         Segment(0, s, label, 0.9)
         for s, label in ((60, "stand"), (2, "wave"), (1, "fall"), (1, "unknown"))
     )
-    assert main_segments([stand, odd], [stand, odd], SPEC) == [stand]
-    assert main_segments([stand, wave], [stand, wave], SPEC) == [wave]
-    assert main_segments([stand, wave], [stand, wave, fall], SPEC) == [fall]
+    main_segments = Timeline(SPEC).main_segments
+    assert main_segments([stand, odd], [stand, odd]) == [stand]
+    assert main_segments([stand, wave], [stand, wave]) == [wave]
+    assert main_segments([stand, wave], [stand, wave, fall]) == [fall]

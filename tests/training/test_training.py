@@ -18,7 +18,7 @@ from stgcn_app.data.sampling import Sampler
 from stgcn_app.data.store import open_store
 from stgcn_app.models.checkpoint import Checkpoint
 from stgcn_app.training.batches import hold_out
-from stgcn_app.training.evaluation import clip_logits, evaluate
+from stgcn_app.training.evaluation import calibrate, clip_logits, evaluate
 from stgcn_app.training.run import train
 from stgcn_app.training.settings import Hardware, Settings
 from stgcn_app.training.trainer import make_trainer
@@ -194,3 +194,14 @@ def test_precision_follows_the_processor(capabilities, precision, monkeypatch):
 def test_the_gpu_checks_start():
     done = run(sys.executable, "-m", "scripts.gpu_checks", "--help")
     assert "--no-speed" in done.stdout, done.stderr
+
+
+@pytest.mark.parametrize("sharpness", [0.5, 2.0])
+def test_calibration_undoes_over_and_under_confidence(sharpness):
+    torch.manual_seed(0)
+    true_logits = 2 * torch.randn(4000, 5)
+    labels = torch.multinomial(true_logits.softmax(-1), 1)[:, 0]
+    temperature, threshold = calibrate(sharpness * true_logits, labels)
+    scores, guesses = true_logits.softmax(-1).max(-1)
+    assert temperature == pytest.approx(sharpness, rel=0.1)
+    assert (scores[guesses == labels] >= threshold).float().mean() == pytest.approx(0.98, abs=0.015)

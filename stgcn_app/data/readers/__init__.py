@@ -2,31 +2,18 @@
 
 from pathlib import Path
 
-from pose import InputError, Layout
+from pose import InputError
 from pose.support.storage import visible_files
-from stgcn_app.data.clips import Extract, Listing, Source
-from stgcn_app.data.readers import arrays, benchmarks, footage, kinetics, ntu, pyskl
+from stgcn_app.data.clips import Extract, Hints, Listing, Source
+from stgcn_app.data.readers import footage, published
 
-_READERS = (
-    ntu.recognise,
-    benchmarks.penn_action,
-    benchmarks.nw_ucla,
-    benchmarks.utd_mhad,
-    benchmarks.msr_action3d,
-    benchmarks.sbu,
-    arrays.stgcn_arrays,
-    arrays.ctrgcn_archive,
-    pyskl.recognise,
-    kinetics.recognise,
-    footage.label_table,
-    footage.class_folders,
-)
+_READERS = (published.recognise, footage.keypoint_table, footage.label_table, footage.class_folders)
 
 
-def recognise(path: Path, layout: Layout | None = None, extract: Extract | None = None) -> Source:
+def recognise(path: Path, hints: Hints = Hints(), extract: Extract | None = None) -> Source:
     if not path.exists():
         raise InputError(f"{path}: no such file or directory")
-    listing = Listing(path, visible_files(path) if path.is_dir() else [path], layout, extract)
+    listing = Listing(path, visible_files(path) if path.is_dir() else [path], hints, extract)
     for reader in _READERS:
         if source := reader(listing):
             return source

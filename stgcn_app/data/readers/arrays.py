@@ -86,6 +86,6 @@ def _sequence(values: NDArray[Any], listing: Listing) -> PoseSequence:
     """From (M, T, V, C). With 17 or 18 joints a third channel is confidence, otherwise depth."""
     joints, channels = values.shape[2:]
     if channels == 3 and joints in (17, 18):
-        return centred_to_pixels(listing.layout_for(joints, 2), values)
+        return centred_to_pixels(listing.hints.layout_for(joints, 2), values)
     axes = KINECT_AXES if channels == 3 else 1
-    return sequence_of(listing.layout_for(joints, channels), values * axes)
+    return sequence_of(listing.hints.layout_for(joints, channels), values * axes)

@@ -47,7 +47,8 @@ def recognise(listing: Listing) -> Source | None:
                     OPENPOSE_18, joints[..., :2], joints[..., 2], picture=PICTURE
                 )
                 tested = {"standard": held_out[file]} if has_split else {}
-                yield Clip(listing.name(file), str(fields["label"]), sequence, None, tested)
+                label = str(fields["label"]) if listing.for_training else ""
+                yield Clip(listing.name(file), label, sequence, None, tested)
 
     return Source("Kinetics-skeleton", files, clips)
 
@@ -59,4 +60,6 @@ def centred_to_pixels(layout: Layout, values: NDArray[Any]) -> PoseSequence:
 
 def _is_clip(path: Path) -> bool:
     with path.open("rb") as file:
-        return re.search(rb'"(frame_index|label_index)"', file.read(4096)) is not None
+        return (
+            re.search(rb'"(label_index|frame_index"[^{]*"skeleton)"', file.read(4096)) is not None
+        )

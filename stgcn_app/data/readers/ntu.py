@@ -29,6 +29,9 @@ def recognise(listing: Listing) -> Source | None:
     def clips() -> Iterator[Clip | Skipped]:
         for file in files:
             with parsing(file):
+                if not listing.for_training:
+                    yield Clip(file.stem, "", read_skeleton(file))
+                    continue
                 if not (name := NAME.match(file.name)) or not 1 <= int(name[4]) <= 120:
                     raise InputError("the name is not like S001C001P001R001A001")
                 setup, camera, performer, action = map(int, name.groups())

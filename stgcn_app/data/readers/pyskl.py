@@ -30,7 +30,11 @@ def recognise(listing: Listing) -> Source | None:
                 with parsing(f"annotation {index}"):
                     name = str(annotation.get("filename") or annotation.get("frame_dir") or index)
                     ntu = NAME.match(name)
-                    label = class_name(int(annotation["label"]), ntu is not None)
+                    label = (
+                        class_name(int(annotation["label"]), ntu is not None)
+                        if listing.for_training
+                        else ""
+                    )
                     sequence = _sequence(annotation, listing)
                     yield Clip(name, label, sequence, ntu[3] if ntu else None, tested.get(name, {}))
 
@@ -61,12 +65,12 @@ def _sequence(annotation: dict[str, Any], listing: Listing) -> PoseSequence:
     scores = annotation.get("keypoint_score")
     if scores is None and positions.shape[-1] == 3 and positions.shape[2] == 17:
         positions, scores = positions[..., :2], positions[..., 2]  # COCO is never 3D
-    layout = listing.layout_for(*positions.shape[2:])
+    layout = listing.hints.layout_for(*positions.shape[2:])
     if positions.shape[-1] == 3:
         return sequence_of(layout, positions * KINECT_AXES, scores)
-    if scores is not None and len(positions) > 2:
+    if scores is not None and len(positions) > 2 and listing.for_training:
         surest = np.argsort(-np.asarray(scores, np.float32).sum((1, 2)), kind="stable")[:2]
         positions, scores = positions[surest], scores[surest]
     shape = annotation.get("img_shape")
-    picture = None if shape is None else (float(shape[1]), float(shape[0]))
+    picture = listing.hints.size if shape is None else (float(shape[1]), float(shape[0]))
     return sequence_of(layout, positions, scores, picture=picture)

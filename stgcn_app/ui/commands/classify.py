@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pose import InputError
-from pose.recording import POSE_SUFFIX, VIDEO_SUFFIXES
 from pose.support.parallel import attempt_each
+from pose.video import Video
+from stgcn_app.data.clips import Hints
 from stgcn_app.files.tables import write_table
 from stgcn_app.recognition.recognizer import Recognizer
 from stgcn_app.recognition.result import CSV_COLUMNS, Result
@@ -25,41 +26,45 @@ class Outputs:
     explain: bool = False
 
 
-def classify(sources: list[Path], model: str, pose_model: Path | None, outputs: Outputs) -> bool:
+def classify(
+    sources: list[Path], model: str, pose_model: Path | None, hints: Hints, outputs: Outputs
+) -> bool:
     """Whether every source could be done."""
     tune_for_video()
-    inputs = find_inputs(sources, {*VIDEO_SUFFIXES, POSE_SUFFIX})
-    several = len(sources) > 1 or sources[0].is_dir()
+    inputs = find_inputs(sources)
+    several = len(inputs) > 1 or (sources[0].is_dir() and not inputs[0].media.frames)
     videos = _targets(inputs, outputs.save, ".mp4", several)
     pictures = _targets(inputs, outputs.timeline, ".png", several)
     written = [*videos.values(), *pictures.values(), *filter(None, [outputs.csv])]
-    protect([item.path for item in inputs], written)
+    protect([file for item in inputs for file in item.media.files], written)
     recognizer = Recognizer.load(model, pose_model)
-    if any(item.path.suffix.lower() != POSE_SUFFIX and item.path.is_file() for item in inputs):
+    if any(item.media.video(hints) and item.media.files[0].is_file() for item in inputs):
         import_mediapipe_quickly()
         recognizer.extractor  # noqa: B018  # a fault here is no one file's
 
     rows, failures = [], 0
     with progress_bar(f"{len(inputs)} files" if several else sources[0].name) as progress:
 
-        def work(item: Input) -> Result:
-            return recognizer.classify(item.path, None if several else progress)
+        def work(item: Input) -> list[Result]:
+            return list(recognizer.classify_clips(item.media, hints, None if several else progress))
 
-        for done, (item, result) in enumerate(
+        for done, (item, results) in enumerate(
             zip(inputs, attempt_each(work, inputs), strict=True), 1
         ):
-            if isinstance(result, InputError):
+            if isinstance(results, InputError):
                 failures += 1
-                say(f"error: {result}")
+                say(f"error: {results}")
                 if outputs.as_json:
-                    print(json.dumps({"source": str(item.path), "error": str(result)}), flush=True)
+                    print(json.dumps({"source": str(item.path), "error": str(results)}), flush=True)
                 continue
-            print(result.to_json() if outputs.as_json else describe(result), flush=True)
-            if result.warning:
-                say(f"warning: {item.path}: {result.warning}")
-            rows += result.rows()
+            for result in results:
+                print(result.to_json() if outputs.as_json else describe(result), flush=True)
+                rows += result.rows()
+            for warning in dict.fromkeys(result.warning for result in results if result.warning):
+                say(f"warning: {item.path}: {warning}")
             explainer = recognizer if outputs.explain else None
-            failures += not _draw(result, videos.get(item.path), pictures.get(item.path), explainer)
+            targets = videos.get(item.path), pictures.get(item.path)
+            failures += not _draw(results, item.media.video(hints), *targets, explainer)
             progress(done, len(inputs))
     if outputs.csv and (rows or not failures):
         write_table(outputs.csv, [CSV_COLUMNS, *rows])
@@ -78,7 +83,7 @@ def demo(out: Path, model: str, explain: bool) -> None:
         write_demo_clip(clip := Path(folder, "drawn.mp4"))
         result = recognizer.classify(clip)
         print(describe(result).replace(str(clip), "the drawn clip"))
-        save_video(result, out, recognizer if explain else None)
+        save_video(result, clip, out, recognizer if explain else None)
     say(f"Wrote {out}. Next: stgcn classify YOUR_VIDEO, or stgcn live")
 
 
@@ -111,7 +116,11 @@ def _targets(inputs: list[Input], out: Path | None, suffix: str, several: bool) 
 
 
 def _draw(
-    result: Result, video: Path | None, picture: Path | None, explainer: Recognizer | None
+    results: list[Result],
+    source: Video | None,
+    video: Path | None,
+    picture: Path | None,
+    explainer: Recognizer | None,
 ) -> bool:
     if not (video or picture):
         return True
@@ -119,13 +128,13 @@ def _draw(
 
     try:
         if picture:
-            save_timeline(result, picture)
-        if video and result.source.lower().endswith(POSE_SUFFIX):
-            raise InputError(
-                f"{result.source}: a pose file holds no pictures for --save to draw on"
-            )
+            for number, result in enumerate(results, 1):
+                numbered = picture.with_stem(f"{picture.stem}-{number}")
+                save_timeline(result, numbered if len(results) > 1 else picture)
         if video:
-            save_video(result, video, explainer)
+            if not source:
+                raise InputError(f"{results[0].source}: it holds no pictures for --save to draw on")
+            save_video(results[0], source, video, explainer)
     except InputError as error:
         say(f"error: {error}")
         return False

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from pose import InputError
 from pose.extraction.cache import Extraction
-from pose.recording import POSE_SUFFIX, VIDEO_SUFFIXES
+from pose.recording import POSE_SUFFIX
 from pose.support.parallel import attempt_each
+from stgcn_app.data.readers.media import Kind
 from stgcn_app.ui.console import progress_bar, say
 from stgcn_app.ui.process import import_mediapipe_quickly, tune_for_video
 from stgcn_app.ui.sources import find_inputs, output_paths, protect
@@ -26,7 +27,7 @@ def extract(
     tune_for_video()
     if not dask:
         import_mediapipe_quickly()
-    inputs = find_inputs(sources, VIDEO_SUFFIXES)
+    inputs = find_inputs(sources, [Kind.VIDEO])
     targets = output_paths(inputs, out, POSE_SUFFIX)
     protect(targets.keys(), targets.values())
     place = Path.absolute if dask else Path

@@ -7,9 +7,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from pose.extraction.cache import extract_cached
-from stgcn_app.data.clips import Clip, Skipped
+from stgcn_app.data.clips import Clip, Hints, Skipped
 from stgcn_app.data.store import ClipStore, open_store
-from stgcn_app.files.layout_file import load_layout
 from stgcn_app.models.checkpoint import Checkpoint
 from stgcn_app.training.settings import Hardware, Settings
 from stgcn_app.ui import PYTHON_FOR_VIDEO
@@ -28,7 +27,7 @@ def train(data: Path, out: Path, settings: Settings, hardware: Hardware, resume:
         settings = run.stored_settings(out, settings)
     else:
         run.check_free(out)
-    store = _open(data, settings.layout)
+    store = _open(data, Hints.of(settings.fps, settings.layout, settings.size, settings.up))
     model = run.train(store, out, settings, hardware, resume)
     if model is None:
         return
@@ -49,7 +48,7 @@ def evaluate(
     model: str,
     data: Path,
     protocol: str | None,
-    layout: str | None,
+    hints: Hints,
     as_json: bool,
     confusion: Path | None,
     device: str,
@@ -58,7 +57,7 @@ def evaluate(
     from stgcn_app.training.devices import choose_device
 
     checkpoint = Checkpoint.load(model)
-    found = evaluation.evaluate(checkpoint, _open(data, layout), protocol, choose_device(device))
+    found = evaluation.evaluate(checkpoint, _open(data, hints), protocol, choose_device(device))
     summary = found.summary()
     if confusion:
         from stgcn_app.ui.plots import draw_confusion
@@ -96,7 +95,7 @@ def evaluate(
     print("\n".join(map(printable, lines)))
 
 
-def _open(data: Path, layout: str | None) -> ClipStore:
+def _open(data: Path, hints: Hints) -> ClipStore:
     with progress_bar(f"Reading {data}") as progress:
 
         def watch(clips: Iterable[Clip | Skipped]) -> Iterator[Clip | Skipped]:
@@ -105,7 +104,7 @@ def _open(data: Path, layout: str | None) -> ClipStore:
                 yield clip
 
         extract = extract_cached if sys.version_info >= PYTHON_FOR_VIDEO else None
-        store = open_store(data, load_layout(layout) if layout else None, extract, watch)
+        store = open_store(data, hints, extract, watch)
     if os.environ.get("LOCAL_RANK", "0") == "0":
         say(
             f"{store.format}: {len(store.entries)} clips of {len(store.classes)} classes, "
@@ -116,4 +115,7 @@ def _open(data: Path, layout: str | None) -> ClipStore:
             say(f"  skipped {skipped.name}: {skipped.reason}")
         if len(store.skipped) > _LISTED:
             say(f"  and more: all are listed in {store.joints_file.with_suffix('.json')}")
+        for warning, names in list(store.warnings.items())[:_LISTED]:
+            more = f" and {len(names) - 1} more" if len(names) > 1 else ""
+            say(f"warning: {names[0]}{more}: {warning}")
     return store

@@ -1,0 +1,1 @@
+"""Keypoints from other pose estimators, as people really save them."""
