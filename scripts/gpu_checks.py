@@ -1,7 +1,6 @@
-"""The GPU checks, on data generated here: `python -m scripts.gpu_checks`. Takes about 3 minutes.
+"""The GPU checks, on data generated here: `python -m scripts.gpu_checks`.
 
-Trains, kills and resumes through the command line, sets mixed precision beside fp32, and times
-the paper-size networks beside plain eager training.
+Trains, kills and resumes through the command line, and sets mixed precision beside fp32.
 """
 
 import json
@@ -14,20 +13,12 @@ from pathlib import Path
 import numpy as np
 import torch
 import typer
-from torch import Tensor
-from torch.utils.data import DataLoader, Dataset
 
 from scripts.generated import write_ntu_arrays
 from scripts.timing import STGCN
-from stgcn_app.data.sampling import Sampler
-from stgcn_app.data.store import ClipStore, open_store
+from stgcn_app.data.store import open_store
 from stgcn_app.models.checkpoint import Checkpoint
 from stgcn_app.training import run
-from stgcn_app.training.module import ActionModule, Batch
-from stgcn_app.training.recipe import make_recipe
-from stgcn_app.training.settings import Settings
-
-_FRAMES, _BATCH = 100, 64
 
 
 def check_training(data: Path, work: Path) -> None:
@@ -70,65 +61,14 @@ def check_training(data: Path, work: Path) -> None:
         raise SystemExit("accuracy is too low, or depends on the precision")
 
 
-class _PerClip(Dataset[tuple[Tensor, int]]):
-    """The usual loader: one clip at a time."""
-
-    def __init__(self, sampler: Sampler, future: int) -> None:
-        self.sampler, self.future = sampler, future
-
-    def __len__(self) -> int:
-        return len(self.sampler.lengths)
-
-    def __getitem__(self, index: int) -> tuple[Tensor, int]:
-        clip, store = np.array([index]), self.sampler.store
-        moments = self.sampler.random_moments(clip, self.future, np.random.default_rng(index))
-        label = store.classes.index(store.entries[index].label)
-        return torch.from_numpy(self.sampler.gather(clip, moments)[0]), label
-
-
-def plain_speed(store: ClipStore, settings: Settings) -> float:
-    """Clips a second of the same network in an eager fp32 loop, with torch's defaults."""
-    recipe = make_recipe(store, np.arange(len(store.entries)), settings)
-    module = ActionModule(recipe.spec, recipe.network, recipe.schedule, seed=0).cuda()
-    clips = _PerClip(Sampler(store, recipe.spec.inputs), recipe.spec.architecture.future_frames)
-    loader = DataLoader(clips, _BATCH, shuffle=True, num_workers=8, drop_last=True, pin_memory=True)
-    optimiser, classes = (
-        torch.optim.AdamW(module.parameters()),
-        torch.arange(len(store.classes)).cuda(),
-    )
-    times = []
-    for joints, labels in loader:
-        optimiser.zero_grad()
-        module.loss(Batch(joints.cuda(), (labels.cuda()[:, None] == classes)[:, None])).backward()
-        optimiser.step()
-        times.append(time.perf_counter())
-    return _BATCH * (len(times) - 11) / (times[-1] - times[10])
-
-
-def our_speed(store: ClipStore, settings: Settings, out: Path) -> tuple[float, float]:
-    """Clips a second in `train`'s last epochs, saving included, and seconds in all."""
-    times, began = [], time.perf_counter()
-    run.train(store, out, settings, on_epoch=lambda *_: times.append(time.perf_counter()))
-    clips = len(store.split(None)[1]) // _BATCH * _BATCH
-    return 2 * clips / (times[-1] - times[-3]), time.perf_counter() - began
-
-
-def main(training: bool = True, speed: bool = True) -> None:
+def main() -> None:
     print(torch.cuda.get_device_name(), "torch", torch.__version__)
     with tempfile.TemporaryDirectory() as folder:
         work = Path(folder)
         os.environ["STGCN_CACHE"] = str(work / "cache")
-        write_ntu_arrays(data := work / "data", clips=6000, frames=_FRAMES)
-        store = open_store(data)
-        if training:
-            check_training(data, work)
-        for arch in ("stgcn", "asgcn-paper") if speed else ():
-            settings = Settings(arch, epochs=4, frames=_FRAMES, batch_size=_BATCH)
-            plain = plain_speed(store, settings)
-            ours, seconds = our_speed(store, settings, work / f"speed-{arch}")
-            print(
-                f"{arch}: {ours:.0f} clips/s beside {plain:.0f}: {ours / plain:.1f}x; run of {seconds:.0f} s"
-            )
+        write_ntu_arrays(data := work / "data", clips=6000, frames=100)
+        open_store(data)  # once, before the runs share it
+        check_training(data, work)
 
 
 if __name__ == "__main__":

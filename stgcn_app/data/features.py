@@ -31,7 +31,7 @@ class BodyFrame:
     unit: Tensor  # (N, 1, 1, 1, 1): the mean length of a bone
     facing: Tensor | None  # (N, 1, 1, 1, 2): in 3D, x and z of the first person's right-to-left
 
-    def __call__(self, positions: Tensor) -> Tensor:
+    def place(self, positions: Tensor) -> Tensor:
         placed = (positions - self.origin) / self.unit
         if self.facing is None:
             return placed
@@ -60,7 +60,7 @@ class Features(nn.Module):
         if self.inputs.style in FOREIGN_STYLES:
             return foreign_features(joints, self.inputs)
         positions, seen = split(joints)
-        positions = self.body_frame(joints)(positions) * seen
+        positions = self.body_frame(joints).place(positions) * seen
         if self.inputs.style == "joints":
             return positions
 
@@ -113,5 +113,5 @@ def future_targets(features: Features, joints: Tensor) -> tuple[Tensor, Tensor, 
     """
     frames = features.inputs.frames
     positions, seen = split(joints[:, :, frames - 1 :])
-    poses = (features.body_frame(joints[:, :, :frames])(positions) * seen).flatten(0, 1)
+    poses = (features.body_frame(joints[:, :, :frames]).place(positions) * seen).flatten(0, 1)
     return poses[:, 0], poses[:, 1:], (seen[:, :, :1] * seen[:, :, 1:]).flatten(0, 1)

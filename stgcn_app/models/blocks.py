@@ -7,40 +7,10 @@ with no copy in between.
 import torch
 from torch import Tensor, nn
 
+from stgcn_app.models.convolutions import GraphConvolution, TemporalConvolution
 from stgcn_app.models.spec import Architecture
 
 LINK_TYPES = 2  # kinds of actional link, besides "no link"
-
-
-class GraphConvolution(nn.Module):
-    """y[target] = Σ_k Σ_source A[k, source, target] (W_k x[source] + b_k).
-
-    Maps (N, T, V, C_in) to (N, T, V, C_out), given A as (K, V, V) or, for each clip, (N, K, V, V).
-    """
-
-    def __init__(self, inputs: int, outputs: int, subsets: int) -> None:
-        super().__init__()
-        bound = (inputs * subsets) ** -0.5
-        self.weight = nn.Parameter(torch.empty(subsets, inputs, outputs).uniform_(-bound, bound))
-        self.bias = nn.Parameter(torch.zeros(subsets, outputs))
-
-    def forward(self, x: Tensor, adjacency: Tensor) -> Tensor:
-        clips, frames, joints, _ = x.shape
-        # Aggregating before projecting is the cheaper order, as blocks never narrow much.
-        gather = adjacency.movedim(-1, -3).reshape(-1, 1, joints * len(self.weight), joints)
-        neighbours = (gather @ x).view(clips, frames, joints, -1)
-        bias = adjacency.sum(-2).transpose(-1, -2) @ self.bias
-        y = neighbours @ self.weight.flatten(0, 1)
-        return y + bias.unsqueeze(-3).to(y.dtype)
-
-
-class TemporalConvolution(nn.Conv2d):
-    def forward(self, x: Tensor) -> Tensor:
-        if not (self.training and x.is_cpu and self.groups > 1 and self.stride[0] > 1):
-            return super().forward(x)
-        # The same values: a CPU's backward pass is many times slower for a strided depthwise kernel.
-        y = nn.functional.conv2d(x, self.weight, self.bias, 1, self.padding, groups=self.groups)
-        return y[:, :, :: self.stride[0]].contiguous(memory_format=torch.channels_last)
 
 
 class Block(nn.Module):
@@ -91,11 +61,8 @@ class Block(nn.Module):
     def forward(self, x: Tensor, links: Tensor | None = None) -> Tensor:
         """`links` is (N, LINK_TYPES, V, V)."""
         adjacency = self.adjacency if self.importance is None else self.adjacency * self.importance
-        if links is not None:
-            adjacency = torch.cat(
-                [adjacency.expand(x.shape[0], -1, -1, -1), self.link_weight * links], 1
-            )
-        y = self.temporal(self.spatial(x, adjacency).movedim(-1, 1))
+        links = None if links is None else self.link_weight * links
+        y = self.temporal(self.spatial(x, adjacency, links).movedim(-1, 1))
         if self.shortcut is not None:
             y = y + self.shortcut(x.movedim(-1, 1))
         return y.relu().movedim(1, -1)

@@ -85,7 +85,7 @@ class Network(nn.Module):
 
     def link_logits(self, x: Tensor) -> Tensor:
         """The first part of `encode` alone, for pre-training."""
-        assert self.link_encoder
+        assert self.link_encoder is not None
         return self.link_encoder(self._normalise(x)[:, :: self.link_step])
 
     def classify(self, encoded: Encoded, people: int) -> Tensor:

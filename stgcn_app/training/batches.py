@@ -1,5 +1,6 @@
 """Splits and batches of a clip store."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -13,7 +14,7 @@ from torch.utils.data import DataLoader, Dataset
 
 from stgcn_app.data.augmentation import Augmentation, mirrorable_classes
 from stgcn_app.data.features import Features
-from stgcn_app.data.sampling import Sampler
+from stgcn_app.data.sampling import ResidentSampler, Sampler
 from stgcn_app.data.store import ClipStore, Indices
 from stgcn_app.models.spec import ModelSpec
 from stgcn_app.training.module import Batch
@@ -21,6 +22,7 @@ from stgcn_app.training.schedule import Schedule, Stage
 
 _VALIDATION_SHARE = 0.15
 _MIN_STEPS = 8  # an epoch of a tiny data set goes through it several times
+_RESIDENT_SHARE = 0.3  # of a GPU's free memory that the clips may take; the rest is the network's
 
 
 def hold_out(store: ClipStore, clips: Indices, seed: int) -> Indices:
@@ -71,12 +73,25 @@ class TrainingBatches(LightningDataModule):
         features = Features(spec.inputs)
         self.augmentation = Augmentation(features, self._mirrorable(features))
 
-    def train_dataloader(self) -> DataLoader[tuple[Tensor, Tensor]]:
+    def setup(self, stage: str) -> None:
+        assert self.trainer
+        device = self.trainer.strategy.root_device
+        self.augmentation.to(device)
+        if device.type == "cuda":
+            size = torch.float32.itemsize * math.prod(
+                ResidentSampler.shape(self.sampler, self.clips)
+            )
+            if size < _RESIDENT_SHARE * torch.cuda.mem_get_info(device)[0]:
+                self.sampler = ResidentSampler(self.sampler, self.clips, device)
+
+    def train_dataloader(self) -> DataLoader[tuple[Tensor, ...]]:
         assert self.trainer
         on_gpu = self.trainer.strategy.root_device.type == "cuda"
-        workers = min(8, suggested_max_num_workers(self.trainer.num_devices)) if on_gpu else 0
+        workers = 0
+        if on_gpu and not isinstance(self.sampler, ResidentSampler):
+            workers = min(8, suggested_max_num_workers(self.trainer.num_devices))
         return DataLoader(
-            _Gatherer(self.sampler, self.labels, self.spec.architecture.future_frames),
+            _Samples(self.sampler, self.labels, self.spec.architecture.future_frames),
             batch_size=None,
             sampler=_Steps(self),
             num_workers=workers,
@@ -85,16 +100,18 @@ class TrainingBatches(LightningDataModule):
             generator=torch.Generator(),  # so that starting a pass draws nothing from the global one
         )
 
-    def on_after_batch_transfer(self, batch: tuple[Tensor, Tensor], dataloader_idx: int) -> Batch:
-        joints, labels = batch
+    def prepare(self, labels: Tensor, *samples: Tensor) -> Batch:
+        """On the device, make a batch of what the loader gave."""
+        resident = isinstance(self.sampler, ResidentSampler)
+        joints = self.sampler.gather(*samples) if resident else samples[0]
         allowed = functional.one_hot(labels, len(self.spec.classes)).bool()[:, None]
-        return Batch(self.augmentation.to(joints.device)(joints, labels), allowed)
+        return Batch(self.augmentation(joints, labels), allowed)
 
     def _mirrorable(self, features: Features) -> Tensor:
         some = np.random.default_rng(0).permutation(self.fitting)[:1000]
         owners, moments = self.sampler.fixed_moments(some)
         first = np.unique(owners, return_index=True)[1]
-        joints = torch.from_numpy(self.sampler.gather(owners[first], moments[first]))
+        joints = self.sampler.gather(owners[first], moments[first])
         labels = torch.from_numpy(self.labels[owners[first]])
         return mirrorable_classes(features, joints, labels, len(self.spec.classes))
 
@@ -130,12 +147,16 @@ class _Steps:
             yield clips, (data.seed, epoch, step, self.rank)
 
 
-class _Gatherer(Dataset[tuple[Tensor, Tensor]]):
+class _Samples(Dataset[tuple[Tensor, ...]]):
+    """A step's labels, then its joints or, if those are on the device, its clips and moments."""
+
     def __init__(self, sampler: Sampler, labels: Indices, future: int) -> None:
         self.sampler, self.labels, self.future = sampler, labels, future
 
-    def __getitem__(self, step: _Step) -> tuple[Tensor, Tensor]:
+    def __getitem__(self, step: _Step) -> tuple[Tensor, ...]:
         clips, seed = step
+        labels = torch.from_numpy(self.labels[clips])
         moments = self.sampler.random_moments(clips, self.future, np.random.default_rng(seed))
-        joints = self.sampler.gather(clips, moments)
-        return torch.from_numpy(joints), torch.from_numpy(self.labels[clips])
+        if isinstance(self.sampler, ResidentSampler):
+            return labels, torch.from_numpy(clips), torch.from_numpy(moments)
+        return labels, self.sampler.gather(clips, moments)

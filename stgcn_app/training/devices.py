@@ -3,6 +3,7 @@
 import torch
 
 from pose import InputError
+from stgcn_app.training.settings import Hardware, StepForm
 
 
 def choose_device(wanted: str = "auto") -> str:
@@ -17,3 +18,11 @@ def choose_device(wanted: str = "auto") -> str:
             f"the device '{wanted}' is not available; this machine has {', '.join(usable)}"
         )
     return usable[0] if wanted == "auto" else wanted
+
+
+def choose_step(hardware: Hardware) -> StepForm:
+    if choose_device(hardware.device) == "cuda" and hardware.devices * hardware.nodes == 1:
+        return hardware.step
+    if hardware.step not in ("auto", "eager"):
+        raise InputError(f"--step {hardware.step} needs training on exactly one CUDA GPU")
+    return "eager"

@@ -34,7 +34,7 @@ def clip_logits(network: Network, sampler: Sampler, clips: Indices) -> Tensor:
         owners, moments = sampler.fixed_moments(share)
         for start in range(0, len(owners), _BATCH):
             part = slice(start, start + _BATCH)
-            joints = torch.from_numpy(sampler.gather(owners[part], moments[part])).to(device)
+            joints = sampler.gather(owners[part], moments[part]).to(device)
             logits = frame_logits(network(features(joints)).float(), sampler.inputs)
             weights = frame_weights(joints, sampler.inputs) + 1e-6
             sums = torch.cat([logits * weights, weights], -1).sum(1)
@@ -55,7 +55,7 @@ def future_errors(network: Network, sampler: Sampler, clips: Indices) -> dict[st
     rng, errors = np.random.default_rng(0), []
     for part in np.array_split(clips, -(-len(clips) // _BATCH)):
         moments = sampler.random_moments(part, network.future_head.frames, rng)
-        joints = torch.from_numpy(sampler.gather(part, moments)).to(device)
+        joints = sampler.gather(part, moments).to(device)
         last, future, known = future_targets(features, joints)
         predicted = network.future_head(network.encode(features(joints[:, :, :frames])), last)
         distances = [

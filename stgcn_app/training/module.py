@@ -1,5 +1,7 @@
 """The Lightning module that trains every architecture."""
 
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import torch
@@ -11,13 +13,16 @@ from stgcn_app.data.features import Features, future_targets, masked_mean
 from stgcn_app.models.links import LinkDecoder, prior_divergence
 from stgcn_app.models.network import Network, frame_logits, frame_weights
 from stgcn_app.models.spec import ModelSpec
+from stgcn_app.training.gpu_step import GpuStep, Objective
 from stgcn_app.training.schedule import Schedule, Stage
+from stgcn_app.training.settings import StepForm
 
 _SMOOTHING = 0.1
 _FUTURE_WEIGHT = 0.3
 _PRIOR_WEIGHT = 0.01  # keeps the links sparse while the classifier tunes them
 _DECODER_VARIANCE = 5e-4
 _DECODER_FRAMES = 8
+_SETTLING_STEPS = 10  # batch norm's momentum falls from 1 to 1 over this
 
 
 class Batch(NamedTuple):
@@ -26,9 +31,28 @@ class Batch(NamedTuple):
 
 
 class ActionModule(LightningModule):
-    def __init__(self, spec: ModelSpec, network: Network, schedule: Schedule, seed: int) -> None:
+    """
+    Args:
+        prepare: makes a batch of the loader's tensors. It is part of the step, so that a GPU
+            replays it with the rest.
+        form: how steps are run; any but `eager` needs a single CUDA process.
+    """
+
+    def __init__(
+        self,
+        spec: ModelSpec,
+        network: Network,
+        schedule: Schedule,
+        seed: int,
+        prepare: Callable[..., Batch] = Batch,
+        form: StepForm = "eager",
+    ) -> None:
         super().__init__()
+        self.automatic_optimization = False  # the whole step must be one call, to be recorded
         self.spec, self.network, self.schedule, self.seed = spec, network.train(), schedule, seed
+        self.prepare, self.form = prepare, form
+        self.linking, self._steps_done = False, 0
+        self._gpu_step: GpuStep | None = None
         self.features = Features(spec.inputs)
         self.link_decoder = None
         if schedule.link_epochs:
@@ -43,29 +67,61 @@ class ActionModule(LightningModule):
         ]
         return torch.optim.AdamW(groups, betas=(0.9, 0.99), weight_decay=0, fused=True)
 
+    def on_train_start(self) -> None:
+        self._rate = torch.zeros((), device=self.device)  # a recorded step reads it from here
+        for group in self.trainer.optimizers[0].param_groups:
+            group["capturable"] = self.form != "eager"
+
     def on_train_epoch_start(self) -> None:
         # Seeding each epoch makes a resumed run the same as an unbroken one.
         torch.manual_seed(hash((self.seed, self.current_epoch, self.global_rank)))
+        self._loss_sum = torch.zeros((), device=self.device)
+        linking = self.schedule.stage(self.current_epoch) is Stage.LINKS
+        if linking != self.linking:  # another objective, which has to settle and be recorded anew
+            self.linking, self._steps_done, self._gpu_step = linking, 0, None
 
-    def on_train_batch_start(self, batch: Any, batch_idx: int) -> None:
-        epoch = self.current_epoch + (batch_idx + 0.5) / self.trainer.num_training_batches
+    def training_step(self, tensors: Sequence[Tensor], batch_idx: int) -> None:
+        steps_an_epoch = self.trainer.num_training_batches
+        rate = self.schedule.rate(self.current_epoch + (batch_idx + 0.5) / steps_an_epoch)
         for group in self.trainer.optimizers[0].param_groups:
-            group["lr"] = self.schedule.rate(epoch)
-        if (
-            batch_idx < 10
-        ):  # batch norm starts as a plain mean, or short runs keep its initial guess
-            for layer in self.modules():
-                if isinstance(layer, nn.BatchNorm1d | nn.BatchNorm2d):
-                    assert layer.num_batches_tracked is not None
-                    layer.momentum = max(0.1, 1 / (1 + int(layer.num_batches_tracked)))
+            group["lr"] = rate if self.form == "eager" else self._rate.fill_(rate)
+        if self._steps_done < _SETTLING_STEPS:
+            self._settle_batch_norm()
+        elif self._steps_done == _SETTLING_STEPS and self.form != "eager":
+            end = self.schedule.link_epochs if self.linking else self.schedule.epochs
+            steps = int((end - self.current_epoch) * steps_an_epoch)
+            self._gpu_step = GpuStep(self._update, self.objective, self.network, steps, self.form)
+        self._steps_done += 1
+        step = self._gpu_step or partial(self._update, self.objective)
+        self._loss_sum += step(tensors)
+        if self.trainer.is_last_batch:  # logging every step would take as long as a small step
+            name, mean = "link_loss" if self.linking else "loss", self._loss_sum / steps_an_epoch
+            self.log(name, mean, on_step=False, on_epoch=True, batch_size=1, sync_dist=True)
 
-    def training_step(self, batch: Batch) -> Tensor:
-        if self.schedule.stage(self.current_epoch) is Stage.LINKS:
-            name, loss = "link_loss", self._link_loss(batch.joints)
-        else:
-            name, loss = "loss", self.loss(batch)
-        self.log(name, loss, on_step=False, on_epoch=True, batch_size=1, sync_dist=True)
-        return loss
+    def objective(self, *tensors: Tensor) -> Tensor:
+        """The present stage's loss, from the loader's tensors."""
+        with self._full_precision():
+            batch = self.prepare(*tensors)
+        return self._link_loss(batch.joints) if self.linking else self.loss(batch)
+
+    def _settle_batch_norm(self) -> None:
+        """Batch norm starts as a plain mean, or short runs would keep its initial guess."""
+        for layer in self.modules():
+            if isinstance(layer, nn.BatchNorm1d | nn.BatchNorm2d):
+                assert layer.num_batches_tracked is not None
+                layer.momentum = 1 / min(_SETTLING_STEPS, 1 + int(layer.num_batches_tracked))
+
+    def _update(self, objective: Objective, tensors: Sequence[Tensor]) -> Tensor:
+        optimiser: Any = self.optimizers()
+        optimiser.zero_grad()
+        loss = objective(*tensors)
+        with self._full_precision():
+            self.manual_backward(loss)
+            optimiser.step()
+        return loss.detach()
+
+    def _full_precision(self) -> torch.autocast:
+        return torch.autocast(self.device.type, enabled=False)
 
     def loss(self, batch: Batch) -> Tensor:
         observed = batch.joints[:, :, : self.spec.inputs.frames]
@@ -86,7 +142,7 @@ class ActionModule(LightningModule):
         return loss
 
     def _link_loss(self, joints: Tensor) -> Tensor:
-        assert self.link_decoder
+        assert self.link_decoder is not None
         observed = joints[:, :, : self.spec.inputs.frames]
         features = self._features(observed)
         logits = self.network.link_logits(features).float()
@@ -96,5 +152,5 @@ class ActionModule(LightningModule):
         return errors.sum((1, 3)).mean() / (2 * _DECODER_VARIANCE) + prior_divergence(logits)
 
     def _features(self, joints: Tensor) -> Tensor:
-        with torch.autocast(self.device.type, enabled=False):
+        with self._full_precision():
             return self.features(joints)

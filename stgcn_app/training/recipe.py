@@ -125,9 +125,9 @@ def _mean_pose(sampler: Sampler, clips: Indices) -> NDArray[np.float32]:
     """(V, C) over the training set, made symmetric so that both sides are partitioned alike."""
     owners, moments = sampler.fixed_moments(clips[:: 1 + len(clips) // 500])
     step = 1 + len(owners) // 1000
-    joints = torch.from_numpy(sampler.gather(owners[::step], moments[::step]))[:, :1]
+    joints = sampler.gather(owners[::step], moments[::step])[:, :1]
     positions, seen = split(joints)
-    placed = Features(sampler.inputs).body_frame(joints)(positions)
+    placed = Features(sampler.inputs).body_frame(joints).place(positions)
     pose = masked_mean(placed - masked_mean(placed, seen, (3,)), seen, (0, 1, 2))[0, 0, 0].numpy()
     mirrored = pose[sampler.inputs.layout.mirror()]
     if np.array_equal(mirrored, pose):  # the layout names no sides

@@ -22,6 +22,7 @@ from stgcn_app.files.tables import write_table
 from stgcn_app.graph.partitions import Partition
 from stgcn_app.models.checkpoint import Checkpoint
 from stgcn_app.training.batches import TrainingBatches, hold_out
+from stgcn_app.training.devices import choose_step
 from stgcn_app.training.evaluation import calibrate, clip_logits
 from stgcn_app.training.module import ActionModule
 from stgcn_app.training.recipe import Recipe, make_recipe
@@ -59,13 +60,20 @@ def train(
     )
     record = _Record(out, recipe, data, validation, on_epoch)
     trainer = make_trainer(hardware, recipe.schedule.epochs, [record])
+    module = ActionModule(
+        recipe.spec,
+        recipe.network,
+        recipe.schedule,
+        settings.seed,
+        data.prepare,
+        choose_step(hardware),
+    )
 
     with ExitStack() as stack:
         if rank_zero_only.rank == 0:  # type: ignore[attr-defined]
             _claim(out, resume, stack)
             with atomic_path(out / SETTINGS) as partial:
                 partial.write_text(json.dumps({"data": data_digest, **asdict(settings)}, indent=1))
-        module = ActionModule(recipe.spec, recipe.network, recipe.schedule, settings.seed)
         state = out / STATE if resume and (out / STATE).exists() else None
         trainer.fit(module, datamodule=data, ckpt_path=state, weights_only=True)
         if not trainer.is_global_zero:
@@ -127,9 +135,9 @@ class _Record(Callback):
         validation: Indices,
         on_epoch: Callable[[int, int], None] | None,
     ) -> None:
-        self.out, self.recipe, self.sampler = out, recipe, data.sampler
+        self.out, self.recipe, self.data = out, recipe, data
         self.validation, self.labels = validation, torch.from_numpy(data.labels[validation])
-        self.fitting, self.on_epoch = data.fitting, on_epoch
+        self.on_epoch = on_epoch
         self.rows: list[dict[str, Any]] = []
         self.findings: dict[str, Any] = {}  # the fields of the spec that validation sets
 
@@ -162,13 +170,13 @@ class _Record(Callback):
             self.on_epoch(epoch + 1, schedule.epochs)
 
     def _validate(self) -> dict[str, Any]:
-        logits = clip_logits(self.recipe.network, self.sampler, self.validation)
+        logits = clip_logits(self.recipe.network, self.data.sampler, self.validation)
         accuracy = float((logits.argmax(1) == self.labels).double().mean())
         temperature, threshold = calibrate(logits, self.labels)
         scores = {"validation_accuracy": accuracy, "validation_count": len(logits)}
-        entries = self.sampler.store.entries
+        entries = self.data.sampler.store.entries
         held, fitted = (
-            {entries[clip].group for clip in part} for part in (self.validation, self.fitting)
+            {entries[clip].group for clip in part} for part in (self.validation, self.data.fitting)
         )
         scores["validation_by_group"] = None not in held and not held & fitted
         self.findings = {"temperature": temperature, "threshold": threshold, "scores": scores}

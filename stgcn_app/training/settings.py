@@ -1,11 +1,15 @@
 """What a user may choose about a run. Needs no torch."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from pose.axes import Up
 from stgcn_app.data.inputs import Style
 from stgcn_app.graph.partitions import Partition
 from stgcn_app.models.spec import Importance
+
+# Operation by operation; replayed as a CUDA graph; compiled, then replayed; or the best of these.
+StepForm = Literal["eager", "replay", "compile", "auto"]
 
 
 @dataclass(frozen=True)
@@ -41,3 +45,4 @@ class Hardware:
     devices: int = 1
     nodes: int = 1
     full_precision: bool = False
+    step: StepForm = "auto"

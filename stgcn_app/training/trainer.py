@@ -25,6 +25,7 @@ def make_trainer(hardware: Hardware, epochs: int, callbacks: list[Callback]) -> 
         logging.getLogger(name).setLevel(logging.WARNING)
     warnings.filterwarnings("ignore", category=PossibleUserWarning)
     warnings.filterwarnings("ignore", ".*(LeafSpec|GPU available but not used|you didn't set).*")
+    warnings.filterwarnings("ignore", ".*capturable=True")  # the first steps are not yet recorded
     device = choose_device(hardware.device)
     precision: Any = "32-true"
     if device == "cuda":
@@ -32,7 +33,6 @@ def make_trainer(hardware: Hardware, epochs: int, callbacks: list[Callback]) -> 
             raise InputError(
                 f"this machine has {torch.cuda.device_count()} GPUs, not {hardware.devices}"
             )
-        torch.backends.cudnn.deterministic = True
         if not hardware.full_precision:  # fused AdamW and bfloat16 need no loss scaling
             native = torch.cuda.is_bf16_supported(including_emulation=False)
             precision = "bf16-mixed" if native else "16-mixed"

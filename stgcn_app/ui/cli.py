@@ -182,6 +182,9 @@ def train(
     full_precision: Annotated[
         bool, Option("--full-precision", help="fp32, not mixed precision.")
     ] = False,
+    step: Annotated[
+        Literal["auto", "eager", "replay", "compile"], Option(help="How one CUDA GPU runs a step.")
+    ] = "auto",
 ) -> None:
     """Train on a skeleton data set, or on your own videos."""
     from stgcn_app.training.settings import Hardware, Settings
@@ -191,7 +194,7 @@ def train(
         arch, start_from, epochs, seed, protocol, layout, partition, importance, features, frames,
         dimensions, batch_size, fps, size, up,
     )  # fmt: skip
-    train(data, out, settings, Hardware(device, devices, nodes, full_precision), resume)
+    train(data, out, settings, Hardware(device, devices, nodes, full_precision, step), resume)
 
 
 @app.command("eval")

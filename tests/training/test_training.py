@@ -4,6 +4,7 @@ import subprocess
 import sys
 import zipapp
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,14 +12,18 @@ import pytest
 import torch
 
 from pose import InputError
+from pose.layouts import BODY_15, NTU_25
 from stgcn_app import Recognizer
 from stgcn_app.data.augmentation import Body, mirrorable_classes
 from stgcn_app.data.features import Features
-from stgcn_app.data.sampling import Sampler
+from stgcn_app.data.sampling import ResidentSampler, Sampler
 from stgcn_app.data.store import open_store
 from stgcn_app.models.checkpoint import Checkpoint
-from stgcn_app.training.batches import hold_out
+from stgcn_app.training.batches import TrainingBatches, hold_out
 from stgcn_app.training.evaluation import calibrate, clip_logits, evaluate
+from stgcn_app.training.gpu_step import with_compiled_blocks
+from stgcn_app.training.module import ActionModule
+from stgcn_app.training.recipe import make_recipe
 from stgcn_app.training.run import train
 from stgcn_app.training.settings import Hardware, Settings
 from stgcn_app.training.trainer import make_trainer
@@ -45,6 +50,60 @@ def test_validation_holds_out_whole_subjects_of_the_training_side(store):
         {store.entries[clip].group for clip in part} for part in (held, np.setdiff1d(clips, held))
     ]
     assert len(held) and not groups[0] & groups[1] and not set(held) & set(test)
+
+
+@pytest.mark.parametrize(
+    "inputs",
+    [
+        {"layout": NTU_25, "dimensions": 3, "people": 2},
+        {"layout": BODY_15, "dimensions": 2, "people": 1, "timed": True},
+    ],
+)
+def test_clips_kept_on_a_device_give_the_same_samples(inputs, store, monkeypatch):
+    monkeypatch.setattr("stgcn_app.data.sampling._ROWS_A_COPY", 100)
+    sampler, kept = Sampler(store, untrained(**inputs).spec.inputs), np.arange(120, 0, -3)
+    clips = np.random.default_rng(0).choice(kept, 30)
+    moments = sampler.random_moments(clips, 4, np.random.default_rng(0))
+    resident = ResidentSampler(sampler, kept, torch.device("cpu"))
+    torch.testing.assert_close(resident.gather(clips, moments), sampler.gather(clips, moments))
+
+
+def step_results(arch, store, wrap=lambda objective, network: objective):
+    """The loss of one batch, and the gradients of the blocks."""
+    torch.manual_seed(0)
+    clips = store.split(None)[1][:8]
+    recipe = make_recipe(store, store.split(None)[1], replace(QUICK, arch=arch))
+    sampler = ResidentSampler(Sampler(store, recipe.spec.inputs), clips, torch.device("cpu"))
+    data = TrainingBatches(sampler, recipe.spec, clips, clips[:0], recipe.schedule, 8, seed=0)
+    module = ActionModule(recipe.spec, recipe.network, recipe.schedule, 0, data.prepare)
+    future = recipe.spec.architecture.future_frames
+    moments = sampler.random_moments(clips, future, np.random.default_rng(0))
+    objective = wrap(module.objective, module.network)
+    loss = objective(*map(torch.from_numpy, (data.labels[clips], clips, moments)))
+    assert not any("forward" in vars(layer) for layer in module.modules())
+    return loss, *torch.autograd.grad(loss, list(module.network.blocks.parameters()))
+
+
+@pytest.mark.parametrize("arch", ["compact", "asgcn"])
+def test_compiled_blocks_give_the_same_step(arch, store, monkeypatch):
+    graphs = []
+
+    def record(graph, inputs):
+        graphs.append(graph)
+        return graph.forward
+
+    torch.compiler.reset()
+    monkeypatch.setattr(torch, "compile", partial(torch.compile, fullgraph=True, backend=record))
+    torch.testing.assert_close(
+        step_results(arch, store, with_compiled_blocks), step_results(arch, store)
+    )
+    assert graphs
+
+
+def test_a_step_that_needs_a_gpu_is_refused_before_anything_is_written(store, tmp_path):
+    with pytest.raises(InputError, match="--step replay needs training on exactly one CUDA GPU"):
+        train(store, tmp_path / "run", QUICK, Hardware("cpu", step="replay"))
+    assert not (tmp_path / "run").exists()
 
 
 @pytest.mark.parametrize(("arch", "stops"), [("compact", [1, 3]), ("asgcn", [1, 2])])
@@ -176,7 +235,6 @@ def test_several_gpus_talk_by_what_torch_has(has_nccl, backend, monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
     monkeypatch.setattr(torch.distributed, "is_nccl_available", lambda: has_nccl)
-    monkeypatch.setattr(torch.backends.cudnn, "deterministic", False)
     monkeypatch.setattr("stgcn_app.training.trainer.Trainer", dict)
     options = make_trainer(Hardware("cuda", devices=2, full_precision=True), 1, [])
     assert options["strategy"].process_group_backend == backend
