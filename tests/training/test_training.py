@@ -249,9 +249,10 @@ def test_precision_follows_the_processor(capabilities, precision, monkeypatch):
     assert make_trainer(CPU, 1, []).precision == precision
 
 
-def test_the_gpu_checks_start():
-    done = run(sys.executable, "-m", "scripts.gpu_checks", "--help")
-    assert "--no-speed" in done.stdout, done.stderr
+@pytest.mark.parametrize("script", ["scripts.gpu_checks", "scripts.gpu_benchmark"])
+def test_the_gpu_scripts_start(script):
+    done = run(sys.executable, "-m", script, "--help")
+    assert script in done.stdout, done.stderr
 
 
 @pytest.mark.parametrize("sharpness", [0.5, 2.0])
