@@ -25,11 +25,11 @@ from pose.recording import prominence
 from pose.support.parallel import attempt_each, usable_cores
 from scripts import footage
 from scripts.footage import Example
-from scripts.shipped.camera import project
 from scripts.shipped.library import divide, load_motions
-from scripts.shipped.motion import RATE, Motion, bits
 from stgcn_app import Recognizer
 from stgcn_app.recognition.result import Result
+from stgcn_app.training.rehearsal.camera import project
+from stgcn_app.training.rehearsal.motion import RATE, Motion, bits
 
 _FIRST_TEN = ("walk run squat push_up pull_up sit_up jumping_jack bend wave punch").split()
 

@@ -9,7 +9,7 @@ from pose import PoseSequence
 from pose.cartoon import rig
 from pose.layouts import BODY_15, PENN_13
 from pose.sequence import SEEN
-from scripts.shipped.motion import (
+from stgcn_app.training.rehearsal.motion import (
     ANKLES,
     HEAD,
     HIPS,

@@ -8,8 +8,8 @@ import numpy as np
 
 from pose.sequence import SEEN
 from pose.support.storage import atomic_path
-from scripts.shipped.motion import Motion
 from scripts.shipped.recorded import KEPT_OUT
+from stgcn_app.training.rehearsal.motion import Motion
 
 _STEP = np.array([0.004, 0.004, 0.004, 0.25], np.float32)  # metres, and confidence
 _HELD_OUT_EVERY = 9

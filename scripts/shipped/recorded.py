@@ -22,9 +22,19 @@ from scripts.shipped.cleaning import (
     timeline,
     trimmed_labels,
 )
-from scripts.shipped.motion import NECK, NO_FALL, PELVIS, RATE, WRISTS, Joints, Labels, Motion, bits
 from stgcn_app.data.clips import KINECT_AXES, Clip, sequence_of
 from stgcn_app.data.readers import recognise
+from stgcn_app.training.rehearsal.motion import (
+    NECK,
+    NO_FALL,
+    PELVIS,
+    RATE,
+    WRISTS,
+    Joints,
+    Labels,
+    Motion,
+    bits,
+)
 
 # Never trained on, even as `unknown`: they test how the model meets what it has never seen.
 KEPT_OUT = ("draw_tick", "take_umbrella", "swim", "bowl", "bowling", "bench_press")

@@ -12,10 +12,6 @@ from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 
 from pose.layouts import BODY_15
-from scripts.shipped.camera import Camera
-from scripts.shipped.composer import Composer
-from scripts.shipped.motion import CLASSES, RESTING, URGENT, Motion
-from scripts.shipped.synthetic import perform_all
 from stgcn_app.data.features import Features, presence
 from stgcn_app.data.inputs import Inputs
 from stgcn_app.graph.skeleton import SkeletonGraph
@@ -24,6 +20,10 @@ from stgcn_app.models.network import Network, frame_logits
 from stgcn_app.models.spec import Architecture, ModelSpec
 from stgcn_app.training.evaluation import calibrate
 from stgcn_app.training.module import ActionModule, Batch
+from stgcn_app.training.rehearsal.camera import Camera
+from stgcn_app.training.rehearsal.composer import Composer
+from stgcn_app.training.rehearsal.motion import CLASSES, RESTING, URGENT, Motion
+from stgcn_app.training.rehearsal.synthetic import perform_all
 from stgcn_app.training.schedule import Schedule
 from stgcn_app.training.settings import Hardware
 from stgcn_app.training.trainer import make_trainer

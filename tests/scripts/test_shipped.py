@@ -1,6 +1,6 @@
 from scripts.shipped import training
-from scripts.shipped.synthetic import perform_all
 from stgcn_app.models.checkpoint import Checkpoint
+from stgcn_app.training.rehearsal.synthetic import perform_all
 
 
 def test_the_recipe_trains_the_shipped_kind_of_model_in_worker_processes(monkeypatch):

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 import numpy as np
 from numpy.typing import NDArray
 
-from scripts.shipped.motion import (
+from stgcn_app.training.rehearsal.motion import (
     ANKLES,
     CLASSES,
     NECK,

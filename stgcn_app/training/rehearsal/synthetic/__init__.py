@@ -8,9 +8,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from scripts.shipped.motion import Motion
-from scripts.shipped.synthetic import everyday, exercises, gestures
-from scripts.shipped.synthetic.script import Script
+from stgcn_app.training.rehearsal.motion import Motion
+from stgcn_app.training.rehearsal.synthetic import everyday, exercises, gestures
+from stgcn_app.training.rehearsal.synthetic.script import Script
 
 _PERFORMANCES: list[tuple[str, Callable[[Script], None]]] = [
     *[

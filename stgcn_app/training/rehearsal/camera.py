@@ -7,10 +7,19 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from pose.layouts import BODY_15
-from scripts.shipped.motion import ANKLES, HEAD, HIPS, KNEES, NECK, PELVIS, SHOULDERS, bits
 from stgcn_app.data.augmentation import Body, rotation, uniform
 from stgcn_app.data.features import masked_mean, split
 from stgcn_app.models.spec import UNKNOWN
+from stgcn_app.training.rehearsal.motion import (
+    ANKLES,
+    HEAD,
+    HIPS,
+    KNEES,
+    NECK,
+    PELVIS,
+    SHOULDERS,
+    bits,
+)
 
 _ARMS, _LEGS = BODY_15.indices("*_elbow *_wrist"), [*KNEES, *ANKLES]
 

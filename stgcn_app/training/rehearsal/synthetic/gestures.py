@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from pose.cartoon.rig import FOREARM, HALF_SHOULDERS, SLOTS, UPPER_ARM, Angles, posture
-from scripts.shipped.synthetic.script import Script
+from stgcn_app.training.rehearsal.synthetic.script import Script
 
 
 def _settle(s: Script, seated: float) -> tuple[Angles, str]:

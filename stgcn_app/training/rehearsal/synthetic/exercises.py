@@ -3,8 +3,8 @@
 import numpy as np
 
 from pose.cartoon.rig import FOREARM, SLOTS, UPPER_ARM, posture
-from scripts.shipped.motion import RATE
-from scripts.shipped.synthetic.script import Script
+from stgcn_app.training.rehearsal.motion import RATE
+from stgcn_app.training.rehearsal.synthetic.script import Script
 
 
 def squat(s: Script) -> None:

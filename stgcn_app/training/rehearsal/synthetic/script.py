@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter1d
 
 from pose.cartoon.rig import SLOTS, Angles, animate, posture
-from scripts.shipped.motion import RATE, Motion, bits
+from stgcn_app.training.rehearsal.motion import RATE, Motion, bits
 
 ARMS = {
     "hanging": (0, 8, 12, 5),

@@ -3,8 +3,8 @@
 import numpy as np
 
 from pose.cartoon.rig import SLOTS, Angles, posture
-from scripts.shipped.motion import RATE
-from scripts.shipped.synthetic.script import AT_EASE, SEATED, Script
+from stgcn_app.training.rehearsal.motion import RATE
+from stgcn_app.training.rehearsal.synthetic.script import AT_EASE, SEATED, Script
 
 _WAYS = ("back", "back", "front", "side", "side")
 
