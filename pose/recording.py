@@ -6,8 +6,9 @@ from typing import Self
 
 import numpy as np
 
+from pose.activity import lead_weight
 from pose.layouts import Layout
-from pose.sequence import SEEN, PoseSequence
+from pose.sequence import PoseSequence
 from pose.support.container import FileFormat
 from pose.support.errors import InputError
 
@@ -16,8 +17,6 @@ MAX_SECONDS = 7 * 24 * 3600
 
 _FORMAT = FileFormat("pose file", version=1)
 _LEAD_SHARE = 0.25  # of the main person's weight
-# Limbs that range over this share of a figure's extent are acting; a still figure counts for little.
-_ACTING_RANGE, _STILL_WEIGHT = 0.15, 0.05
 _ARRAYS = ("positions", "confidence", "times")
 
 
@@ -32,6 +31,8 @@ class Recording:
         size: width and height.
         warning: what was left out of the video, or had to be assumed, if anything.
         origin: hashes of the video, the settings and the path, by which `extract` knows its work.
+        frame_rate: of the video or the keypoint file, if known; tracks may hold fewer frames.
+        first_frame: the number by which a keypoint file calls the frame at 0 s.
     """
 
     tracks: dict[int, PoseSequence]
@@ -39,6 +40,8 @@ class Recording:
     size: tuple[int, int]
     warning: str | None = None
     origin: list[str] = field(default_factory=list)
+    frame_rate: float | None = None
+    first_frame: int = 0
 
     def __post_init__(self) -> None:
         if not 0 <= self.duration <= MAX_SECONDS:
@@ -68,7 +71,8 @@ class Recording:
             return cls.of({}, 0.0, warning)
         people = replace(sequence, times=sequence.times - sequence.times[0]).people()
         tracks = {person: track for person, track in enumerate(people, 1) if len(track)}
-        return cls.of(tracks, float(np.ptp(sequence.times)) + sequence.spacing, warning)
+        recording = cls.of(tracks, float(np.ptp(sequence.times)) + sequence.spacing, warning)
+        return replace(recording, frame_rate=1 / sequence.spacing if sequence.spacing else None)
 
     def leads(self) -> list[int]:
         """Ids: the main person, then whoever takes their place before or after, as across a cut.
@@ -91,6 +95,8 @@ class Recording:
             "size": self.size,
             "warning": self.warning,
             "origin": self.origin,
+            "frame_rate": self.frame_rate,
+            "first_frame": self.first_frame,
             "layouts": {person: asdict(track.layout) for person, track in self.tracks.items()},
         }
         arrays = {
@@ -116,26 +122,6 @@ class Recording:
                 (width, height),
                 header["warning"],
                 list(map(str, header["origin"])),
+                float(header.get("frame_rate") or 0) or None,
+                int(header.get("first_frame", 0)),
             )
-
-
-def prominence(track: PoseSequence) -> float:
-    """The extent of the seen joints, summed over the seconds in view."""
-    seen = track.confidence[..., None] > 0
-    high = np.max(track.positions, 2, where=seen, initial=-np.inf)
-    low = np.min(track.positions, 2, where=seen, initial=np.inf)
-    seconds = np.diff(track.times, prepend=track.times[0] - 0.1).clip(max=track.longest_step)
-    return float(((high - low).max(-1).clip(0) * seconds).sum())
-
-
-def lead_weight(track: PoseSequence) -> float:
-    """Its prominence, but far less if it hardly moves: a poster, or a bystander."""
-    seen = track.confidence[0] >= SEEN
-    steady = seen.mean(0) > 0.5  # joints that come and go would shift the others' middle
-    points = track.positions[0][seen[:, steady].all(1)][:, steady]
-    if not points.size:
-        return _STILL_WEIGHT * prominence(track)
-    points = points - points.mean(1, keepdims=True)  # so that a hand-held camera moves nobody
-    extent = float(np.median(np.ptp(points, axis=1).max(1))) or 1.0
-    reach = np.ptp(np.percentile(points, (5, 95), axis=0), axis=0).max() / extent
-    return float(np.clip((reach / _ACTING_RANGE) ** 2, _STILL_WEIGHT, 1)) * prominence(track)

@@ -19,9 +19,9 @@ import torch
 import typer
 
 from pose import PoseSequence, Recording
+from pose.activity import prominence
 from pose.extraction.cache import Extraction
 from pose.layouts import BODY_15, MEDIAPIPE_33
-from pose.recording import prominence
 from pose.support.parallel import attempt_each, usable_cores
 from scripts import footage
 from scripts.footage import Example

@@ -1,6 +1,6 @@
 """Accuracy and training time on the public data sets.
 
-    python -m scripts.data_sets DATA WORK [--only "standard teach"]
+    python -m scripts.data_sets DATA WORK [--only "standard asgcn"]
 
 Each run is `stgcn train` and `stgcn eval`. WORK keeps the runs, and finished ones are not redone.
 """
@@ -8,7 +8,6 @@ Each run is `stgcn train` and `stgcn eval`. WORK keeps the runs, and finished on
 import json
 import subprocess
 import sys
-from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +15,6 @@ import numpy as np
 import typer
 
 from scripts.timing import STGCN, timed
-from stgcn_app.files.tables import write_table
 
 # The command line, with AS-GCN stripped of the parts that `sys.argv[1]` names.
 _ABLATED = (
@@ -34,10 +32,9 @@ class Runs:
         self,
         name: str,
         options: str = "",
-        test: Path | None = None,
         without: dict[str, int] | None = None,
     ) -> dict[str, Any]:
-        """Train on the set `name`, or on a label table, and score the test split or `test`."""
+        """Train on the set `name`, and score its test split."""
         out = self.work / "_".join(
             [Path(name).stem, *options.replace("--", "").split(), *(without or ())]
         )
@@ -49,7 +46,7 @@ class Runs:
                 *STGCN,
                 "eval",
                 str(out),
-                str(test or self.data / name),
+                str(self.data / name),
                 "--json",
                 *protocol,
             ]
@@ -106,36 +103,11 @@ class Runs:
         )
         print(f"{peer['cpu'] / ours['cpu']:.0f}x less CPU time")
 
-    def teach(self) -> None:
-        """Weizmann's ten classes from three people. The time includes poses unless they are cached."""
-        self._teach("three", {"daria", "denis", "eli"})
-
-    def leave_one_out(self) -> None:
-        people = {video.stem.split("_")[0] for video in (self.data / "weizmann").rglob("*.mp4")}
-        totals: Counter[str] = Counter()
-        for person in sorted(people):
-            figures = self._teach(f"without-{person}", people - {person})
-            totals.update(right=round(figures["accuracy"] * figures["count"]), clips=10)
-        print(
-            f"leave one person out: {totals['right']} of {totals['clips']}, a clip with nobody found being wrong"
-        )
-
-    def _teach(self, title: str, teachers: set[str]) -> dict[str, Any]:
-        videos = sorted((self.data.absolute() / "weizmann").rglob("*.mp4"))
-        rows = [(str(video), video.parent.name, video.stem.split("_")[0]) for video in videos]
-        tables = [self.work.absolute() / f"{title}{part}.csv" for part in ("", "-test")]
-        for table, teaches in zip(tables, (True, False), strict=True):
-            write_table(
-                table,
-                [("file", "label", "person"), *(r for r in rows if (r[2] in teachers) == teaches)],
-            )
-        return self.run(str(tables[0]), test=tables[1])
-
 
 def main(
     data: Path,
     work: Path,
-    only: str = "standard asgcn ablation partitions paper_size race teach leave_one_out",
+    only: str = "standard asgcn ablation partitions paper_size race",
 ) -> None:
     for name in only.split():
         getattr(Runs(data, work), name)()

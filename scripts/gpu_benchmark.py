@@ -47,6 +47,7 @@ class _PerClip(Dataset[tuple[Tensor, int]]):
 def plain_speed(store: ClipStore, arch: str, frames: int) -> float:
     """Clips a second of the same network in an eager fp32 loop, with torch's defaults."""
     recipe = make_recipe(store, np.arange(len(store.entries)), Settings(arch, frames=frames))
+    assert recipe.network
     module = ActionModule(recipe.spec, recipe.network, recipe.schedule, seed=0).cuda()
     clips = _PerClip(Sampler(store, recipe.spec.inputs), recipe.spec.architecture.future_frames)
     loader = DataLoader(clips, _BATCH, shuffle=True, num_workers=8, drop_last=True, pin_memory=True)

@@ -17,8 +17,8 @@ import typer
 from scripts.generated import write_ntu_arrays
 from scripts.timing import STGCN
 from stgcn_app.data.store import open_store
+from stgcn_app.files.runs import METRICS
 from stgcn_app.models.checkpoint import Checkpoint
-from stgcn_app.training import run
 
 
 def check_training(data: Path, work: Path) -> None:
@@ -38,7 +38,7 @@ def check_training(data: Path, work: Path) -> None:
 
     runs = {"mixed": (), "fp32": ("--full-precision",), "asgcn": ("--arch", "asgcn"), "resumed": ()}
     processes = {name: start(name, *options) for name, options in runs.items()}
-    while not (work / "resumed" / run.METRICS).exists() and processes["resumed"].poll() is None:
+    while not (work / "resumed" / METRICS).exists() and processes["resumed"].poll() is None:
         time.sleep(0.02)
     processes["resumed"].kill()
     processes["resumed"].wait()

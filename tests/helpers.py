@@ -58,6 +58,15 @@ def recording_of(*tracks):
     return Recording(dict(enumerate(tracks, 1)), max(t.times[-1] for t in tracks) + 0.1, (640, 480))
 
 
+def write_drawn_takes(folder, actions, people=("ann", "bob", "cy")):
+    """`actions` gives the figure's action for each class."""
+    for name, action in actions.items():
+        for seed, person in enumerate(people):
+            track = drawn_track((action, 3 + seed / 2), seed=seed)
+            recording_of(track).save(folder / name / person / "1.pose")
+    return folder
+
+
 def untrained(arch="compact", classes=("a", "b", "c"), layout=BODY_15, **inputs):
     torch.manual_seed(0)
     architecture = ARCHITECTURES[arch]

@@ -1,3 +1,3 @@
 """From a video file to a `Recording`, and the cache of those."""
 
-EXTRACTOR_REVISION = 2  # raise it when poses found before should be found again
+EXTRACTOR_REVISION = 3  # raise it when poses found before should be found again

@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -28,6 +27,7 @@ class Extraction:
     target: Path
     rate: float | None
     pose_model: Path | None = None
+    in_cache: bool = False  # where a file that cannot be read is nobody's loss
 
     def run(self) -> tuple[Recording, bool]:
         """The poses, and whether they were new: a pose file of this video and settings is kept."""
@@ -35,8 +35,11 @@ class Extraction:
         path = self.video.folder if isinstance(self.video, Pictures) else self.video
         origin = [_content(self.video), _digest(settings), _digest(path.resolve())]
         stored = None
-        with suppress(InputError):  # absent or damaged, so it is made afresh
+        try:
             stored = Recording.load(self.target)
+        except InputError as error:
+            if not self.in_cache and self.target.exists() and self.target.stat().st_size:
+                raise InputError(f"{error}; delete it, or name another folder") from error
         if stored and stored.origin[:2] == origin[:2]:
             return stored, False
         if stored and not {origin[0], origin[2]} & set(stored.origin):
@@ -74,6 +77,6 @@ def extract_cached(videos: list[Video]) -> Iterator[Recording | InputError]:
 
     def poses(video: Video) -> Recording:
         target = cache_folder() / "poses" / f"{_content(video)}{POSE_SUFFIX}"
-        return Extraction(video, target, _CACHED_RATE).run()[0]
+        return Extraction(video, target, _CACHED_RATE, in_cache=True).run()[0]
 
     return attempt_each(poses, videos)

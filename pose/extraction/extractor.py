@@ -62,7 +62,8 @@ class PoseExtractor:
         if (spacing := video.duration / max(frames, 1)) > IdentitySettings.memory_seconds:
             warnings.append(f"its frames are {spacing:.0f} s apart, too far to follow anyone")
         warning = "; ".join(warnings) or None
-        return Recording(dict(enumerate(tracks, 1)), video.duration, video.size, warning)
+        people, frame_rate = dict(enumerate(tracks, 1)), float(video.frame_rate)
+        return Recording(people, video.duration, video.size, warning, frame_rate=frame_rate)
 
     def _tracked(
         self, video: VideoReader | PictureReader, rate: float | None

@@ -5,37 +5,23 @@ from contextlib import ExitStack, contextmanager
 from fractions import Fraction
 from pathlib import Path
 
-from pose.video.reader import VideoReader  # isort: skip  # it imports cv2, which must precede av
-
+import cv2  # noqa: F401  # isort: skip  # before av: in the other order cv2.imshow hangs on Linux
 import av
 
 from pose.support.errors import InputError
 from pose.support.storage import atomic_path
 from pose.video import Frame
 
-_SIGNATURE = "Made by stgcn"
-
-
-def _is_ours(path: Path) -> bool:
-    try:
-        with VideoReader(path) as video:
-            return video.comment == _SIGNATURE
-    except InputError:
-        return path.is_file() and not path.stat().st_size
-
 
 @contextmanager
 def video_writer(path: Path, frame_rate: Fraction | int) -> Iterator[Callable[[Frame], None]]:
     """Yield a function that appends a frame, at its own time, to an MP4 that browsers play."""
-    if path.exists() and not _is_ours(path):
-        raise InputError(f"{path}: exists and was not made by stgcn, so it is not overwritten")
     clock = Fraction(1, 90_000)
     with ExitStack() as stack:
         file = stack.enter_context(atomic_path(path))
         container = stack.enter_context(
             av.open(f"file:{file}", "w", "mp4", options={"movflags": "+faststart"})
         )
-        container.metadata["comment"] = _SIGNATURE
         stream = container.add_stream("libx264", frame_rate, {"preset": "veryfast", "crf": "21"})
         encoder = stream.codec_context
         encoder.pix_fmt, encoder.time_base = "yuv420p", clock

@@ -105,7 +105,6 @@ class VideoReader:
             raise
         stream = self._stream
         self._upright = Upright(stream, path)
-        self.comment = self._container.metadata.get("comment")
         bare = self._container.format.flags & av.format.Flags.no_timestamps.value
         rate = stream.codec_context.framerate if bare else stream.average_rate
         self.frame_rate = Fraction(str(rate or stream.guessed_rate or 25))

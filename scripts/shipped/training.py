@@ -24,6 +24,7 @@ from stgcn_app.training.rehearsal.camera import Camera
 from stgcn_app.training.rehearsal.composer import Composer
 from stgcn_app.training.rehearsal.motion import CLASSES, RESTING, URGENT, Motion
 from stgcn_app.training.rehearsal.synthetic import perform_all
+from stgcn_app.training.rehearsal.windows import film
 from stgcn_app.training.schedule import Schedule
 from stgcn_app.training.settings import Hardware
 from stgcn_app.training.trainer import make_trainer
@@ -88,10 +89,7 @@ def _calibrated(spec: ModelSpec, network: Network, held_out: list[Motion]) -> Mo
 
 
 def _film(camera: Camera, raw: tuple[Tensor, ...]) -> Batch:
-    joints, labels = camera(*raw)
-    classes = torch.arange(len(CLASSES), device=labels.device)
-    allowed = ((labels[:, : INPUTS.frames, None] >> classes) & 1).bool()
-    return Batch(joints[:, None], allowed)
+    return Batch(*film(camera, raw, INPUTS.frames))
 
 
 class _Batches(Dataset[_Raw]):

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass
@@ -18,9 +19,10 @@ from pose.extraction import EXTRACTOR_REVISION
 from pose.support.storage import atomic_path, cache_folder, file_stamp, sha256
 from stgcn_app.data.clips import Clip, Extract, Hints, Skipped, Source, parsing
 from stgcn_app.data.inputs import MAX_PEOPLE, MAX_RATE
+from stgcn_app.data.names import UNKNOWN, class_key
 from stgcn_app.data.readers import recognise
 
-_CACHE_VERSION = 2  # raise it when a reader's output changes
+_CACHE_VERSION = 3  # raise it when a reader's output changes
 _MAX_CLIP_FRAMES = 1_000_000
 
 Indices = NDArray[np.int64]
@@ -67,8 +69,10 @@ class ClipStore:
         entry = self.entries[index]
         joints = self.rows()[entry.offset :][: entry.people * entry.frames]
         joints = joints.reshape(entry.people, entry.frames, *joints.shape[1:])
+        times = np.arange(entry.frames, dtype=np.float64) * entry.step
+        width, height = entry.picture
         return PoseSequence.from_joints(
-            self.layout, joints, np.arange(entry.frames, dtype=np.float64) * entry.step
+            self.layout, joints, times, (width, height) if width else None
         )
 
     def split(self, protocol: str | None) -> tuple[str | None, Indices, Indices]:
@@ -141,6 +145,7 @@ def _pack(
     entries: list[Entry] = []
     skipped: list[Skipped] = []
     warnings = defaultdict(list)
+    spellings = {UNKNOWN: UNKNOWN}
     first, offset = None, 0
     for clip in clips:
         if isinstance(clip, Skipped):
@@ -152,6 +157,11 @@ def _pack(
             continue
         if clip.warning:
             warnings[clip.warning].append(clip.name)
+        label = unicodedata.normalize("NFC", clip.label)
+        if source.footage or class_key(label) == UNKNOWN:
+            if (spelt := spellings.setdefault(class_key(label), label)) != label:
+                warnings[f"'{label}' is taken as the class '{spelt}'"].append(clip.name)
+            label = spelt
         with parsing(clip.name):
             first = first or clip.sequence
             if clip.sequence.positions.shape[-1] != first.positions.shape[-1]:
@@ -163,7 +173,7 @@ def _pack(
         people, frames = joints.shape[:2]
         entries.append(
             Entry(
-                clip.name, clip.label, clip.group, dict(clip.tested), offset, people, frames, step,
+                clip.name, label, clip.group, dict(clip.tested), offset, people, frames, step,
                 steady.picture or (0, 0), clip_digest(clip.sequence),
             )
         )  # fmt: skip

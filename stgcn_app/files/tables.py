@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +20,9 @@ from pose.support.storage import atomic_path, require_file
 _DELIMITERS = ";\t|, "
 _SAMPLE_CHARACTERS = 100_000  # that tell what a table is like
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "none", "null"}
+_GROUPED = re.compile(r"0?|[1-9]\d{0,2}(?:[.,'’\s]\d{3})*")  # a whole number, in thousands
+_GROUPED_DECIMAL = re.compile(r"-?\d{1,3}([., ])\d{3}(?:\1\d{3})*(?!\1)[.,]\d+")  # as in 1,250.4
+_FORMULA = r"\s*[=+\-@]|[\t\r]"  # how one begins, for a spreadsheet
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):([0-5]?\d(?:[.,]\d+)?)")
 
 
@@ -32,6 +36,8 @@ class Row:
 class Record:
     place: str
     fields: dict[str, str]  # empty where the column or the cell is
+    others: list[tuple[str, str]]  # the title and the cell of each column that was not asked for
+    titles: list[str]  # of all columns, as `column_key` gives them
 
 
 def read_text(path: Path, characters: int = -1) -> str:
@@ -68,26 +74,33 @@ def read_rows(path: Path, start_only: bool = False) -> list[Row]:
 def read_records(
     path: Path, columns: Mapping[str, Sequence[str]], required: Sequence[str]
 ) -> list[Record]:
-    """The rows under the first header with the `required` columns; `columns` gives their aliases."""
+    """The rows under the first header with the `required` columns; `columns` gives their aliases.
+
+    Of several columns with one meaning, that with the earliest name here is taken.
+    """
     rows = read_rows(path)
     for index, header in enumerate(rows):
         titles = [column_key(cell) for cell in header.cells]
         places = {
-            name: [i for i, title in enumerate(titles) if title in (name, *aliases)]
+            name: next((titles.index(t) for t in (name, *aliases) if t in titles), None)
             for name, aliases in columns.items()
         }
-        if not all(places[name] for name in required):
+        if any(places[name] is None for name in required):
             continue
-        if twice := [name for name, found in places.items() if len(found) > 1]:
-            raise InputError(f"{header.place}: more than one column could be '{twice[0]}'")
+        for name, at in places.items():
+            if at is not None and titles.count(titles[at]) > 1:
+                raise InputError(f"{header.place}: more than one column could be '{name}'")
+        unasked = [at for at in range(len(titles)) if at not in places.values()]
         records = []
         for row in rows[index + 1 :]:
             if any(row.cells[len(titles) :]):
                 raise InputError(f"{row.place}: more cells than the header has columns")
             if row.cells != header.cells:
-                cells = row.cells + [""] * len(titles)
-                fields = {name: cells[at[0]] if at else "" for name, at in places.items()}
-                records.append(Record(row.place, fields))
+                cells = [re.sub(f"^'(?={_FORMULA})", "", cell) for cell in row.cells]
+                cells += [""] * len(titles)
+                fields = {name: "" if at is None else cells[at] for name, at in places.items()}
+                others = [(header.cells[at], cells[at]) for at in unasked]
+                records.append(Record(row.place, fields, others, titles))
         return records
     raise InputError(f"{path}: no header row with the columns {' and '.join(required)}")
 
@@ -102,9 +115,19 @@ def parse_number(cell: str, place: str) -> float:
     if cell.casefold() in _MISSING:
         return math.nan
     try:
-        return float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+        plain = normalize("NFKC", cell).replace("\N{MINUS SIGN}", "-")
+        if grouped := _GROUPED_DECIMAL.fullmatch(plain):
+            plain = plain.replace(grouped[1], "")
+        return float(plain.replace(",", "."))
     except ValueError:
         raise InputError(f"{place}: '{cell}' is not a number") from None
+
+
+def without_grouping(cells: list[str]) -> list[str]:
+    """A column without its thousands separators, if every cell can be read as such a number."""
+    if all(map(_GROUPED.fullmatch, cells)):
+        return [re.sub(r"\D", "", cell) for cell in cells]
+    return cells
 
 
 def is_number(cell: str) -> bool:
@@ -139,9 +162,7 @@ def write_table(path: Path, rows: Iterable[Sequence[str | float]]) -> None:
     """Write a CSV in which no text can pass for a spreadsheet formula."""
 
     def as_text(cell: str | float) -> str | float:
-        return (
-            f"'{cell}" if isinstance(cell, str) and re.match(r"\s*[=+\-@]|[\t\r]", cell) else cell
-        )
+        return f"'{cell}" if isinstance(cell, str) and re.match(_FORMULA, cell) else cell
 
     rows = [[as_text(cell) for cell in row] for row in rows]
     # Excel reads a file as UTF-8 only if it has the mark.

@@ -1,14 +1,16 @@
 """The checkpoint: one safetensors file that describes itself. Reading it needs no torch."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pose import InputError
 from pose.support.container import Arrays, FileFormat
+from stgcn_app.files.runs import MODEL, SETTINGS
 from stgcn_app.models.spec import ModelSpec
 
 if TYPE_CHECKING:
@@ -16,8 +18,10 @@ if TYPE_CHECKING:
 
 SHIPPED = ("default", "asgcn")
 
-_FORMAT = FileFormat("checkpoint", version=1)
-_CLIPS = "trained_on"
+_FORMAT = FileFormat("checkpoint", version=2)  # 1 had neither `limbs` nor prototypes
+_CLIPS, _PROTOTYPE = "trained_on", "prototype."
+
+Prototypes = dict[int, NDArray[np.float32]]  # by the number of the class
 
 
 @dataclass(frozen=True)
@@ -26,11 +30,13 @@ class Checkpoint:
     Attributes:
         weights: the network's state, each block's adjacency included.
         trained_on: 64-bit hashes of the clips that it learnt from.
+        prototypes: a class's mean embedding, limbs included, so that classes can be added later.
     """
 
     spec: ModelSpec
     weights: Arrays
     trained_on: frozenset[int] = frozenset()
+    prototypes: Prototypes = field(default_factory=dict)
 
     @classmethod
     def of(cls, spec: ModelSpec, network: "Network", trained_on: Iterable[int] = ()) -> Self:
@@ -38,22 +44,24 @@ class Checkpoint:
         return cls(spec, weights, frozenset(trained_on))
 
     @classmethod
-    def load(cls, model: str | Path = "default") -> Self:
-        """Read a shipped model by its name, or a file, or the model in a training run's folder."""
-        path = Path(model)
-        if model in SHIPPED:
-            path = shipped_folder() / f"{model}.safetensors"
-        elif path.is_dir():
-            path /= "model.safetensors"
+    def load(cls, model: str | Path | None = None) -> Self:
+        """See `locate` for what `model` may be."""
+        path = locate(model)
         with _FORMAT.read(path) as (header, weights):
             trained_on = frozenset(weights.pop(_CLIPS).tolist())
             if not all(np.isfinite(array).all() for array in weights.values()):
                 raise InputError("some of its weights are not finite numbers")
-            return cls(ModelSpec.from_dict(header), weights, trained_on)
+            prototypes = {
+                int(name.removeprefix(_PROTOTYPE)): weights.pop(name)
+                for name in sorted(weights)
+                if name.startswith(_PROTOTYPE)
+            }
+            return cls(ModelSpec.from_dict(header), weights, trained_on, prototypes)
 
     def save(self, path: Path) -> None:
         hashes = np.array(sorted(self.trained_on), np.int64)
-        _FORMAT.write(path, asdict(self.spec), self.weights | {_CLIPS: hashes})
+        prototypes = {f"{_PROTOTYPE}{number}": mean for number, mean in self.prototypes.items()}
+        _FORMAT.write(path, asdict(self.spec), self.weights | prototypes | {_CLIPS: hashes})
 
     def network(self) -> "Network":
         """The network on the CPU, in evaluation mode."""
@@ -77,6 +85,18 @@ class Checkpoint:
         except (KeyError, RuntimeError) as error:
             raise InputError("the checkpoint's weights do not fit its architecture") from error
         return network.eval()
+
+
+def locate(model: str | Path | None) -> Path:
+    """The file of a checkpoint, of a training run's folder, or of a shipped model's name.
+
+    The user's own run comes before a shipped model of its name. None is the shipped default.
+    """
+    if model is None:
+        return shipped_folder() / "default.safetensors"
+    path = Path(model, MODEL) if Path(model).is_dir() else Path(model)
+    is_run = any(Path(model, name).is_file() for name in (MODEL, SETTINGS))
+    return shipped_folder() / f"{model}.safetensors" if model in SHIPPED and not is_run else path
 
 
 def shipped_folder() -> Path:

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from stgcn_app.data.features import presence
 from stgcn_app.data.inputs import Inputs
 from stgcn_app.models.blocks import Block
+from stgcn_app.models.limbs import LimbPooling
 from stgcn_app.models.links import LinkEncoder, link_adjacency
 from stgcn_app.models.spec import Architecture, ModelSpec
 
@@ -19,6 +20,7 @@ class Encoded(NamedTuple):
 
     features: Tensor  # (N M, T', V, width)
     link_logits: Tensor | None  # (N M, V, V, link types + 1)
+    earlier: tuple[Tensor, ...]  # each block's features before the last, if limbs are read
 
 
 class FutureHead(nn.Module):
@@ -38,7 +40,7 @@ class FutureHead(nn.Module):
 
     def forward(self, encoded: Encoded, last_pose: Tensor) -> Tensor:
         """Given the last pose (N M, V, C), returns (N M, future frames, V, C)."""
-        x, logits = encoded
+        x, logits, _ = encoded
         links = None if logits is None else link_adjacency(logits)
         for block in self.blocks:
             x = block(x, links)
@@ -66,7 +68,8 @@ class Network(nn.Module):
             Block(widths[i], widths[i + 1], stride, adjacency, architecture, first=i == 0)
             for i, stride in enumerate(architecture.strides)
         )
-        self.classifier = nn.Linear(widths[-1], len(spec.classes))
+        self.limbs = LimbPooling(inputs.layout, architecture.limbs) if architecture.limbs else None
+        self.classifier = nn.Linear(architecture.embedding_width, len(spec.classes))
         self.future_head = None
         if architecture.future_frames:
             self.future_head = FutureHead(adjacency, architecture, inputs.dimensions)
@@ -79,9 +82,11 @@ class Network(nn.Module):
         x = self._normalise(x)
         logits = self.link_encoder(x[:, :: self.link_step]) if self.link_encoder else None
         links = None if logits is None else link_adjacency(logits)
+        outputs = []
         for block in self.blocks:
             x = block(x, links)
-        return Encoded(x, logits)
+            outputs += [x] if self.limbs else []
+        return Encoded(x, logits, tuple(outputs[:-1]))
 
     def link_logits(self, x: Tensor) -> Tensor:
         """The first part of `encode` alone, for pre-training."""
@@ -89,7 +94,15 @@ class Network(nn.Module):
         return self.link_encoder(self._normalise(x)[:, :: self.link_step])
 
     def classify(self, encoded: Encoded, people: int) -> Tensor:
-        return self.classifier(encoded.features.mean(2).unflatten(0, (-1, people)).mean(1))
+        return self.classifier(self.embed(encoded, people))
+
+    def embed(self, encoded: Encoded, people: int) -> Tensor:
+        """(N, T', embedding width): what the classifier reads."""
+        pooled = encoded.features.mean(2)
+        if self.limbs:
+            limbs = [self.limbs(x, pooled.shape[1]) for x in encoded.earlier]
+            pooled = torch.cat([pooled, *limbs], -1)
+        return pooled.unflatten(0, (-1, people)).mean(1)
 
     def _normalise(self, x: Tensor) -> Tensor:
         return self.input_norm(x.flatten(0, 2).flatten(1)).view(-1, *x.shape[2:])

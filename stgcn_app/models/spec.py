@@ -7,8 +7,6 @@ from typing import Any, Literal, Self
 from pose import InputError, Layout
 from stgcn_app.data.inputs import Inputs
 
-UNKNOWN = "unknown"
-
 Importance = Literal["none", "mask", "free"]
 
 
@@ -25,6 +23,7 @@ class Architecture:
         link_width: width of AS-GCN's actional-link networks; 0 for none.
         link_weight: λ, the weight of actional beside structural links.
         future_frames: poses that AS-GCN's second head predicts; 0 for none.
+        limbs: in how many parts the classifier also reads the blocks before the last; 0 for none.
     """
 
     widths: tuple[int, ...]
@@ -37,6 +36,7 @@ class Architecture:
     link_width: int = 0
     link_weight: float = 0.5
     future_frames: int = 0
+    limbs: int = 0
 
     def __post_init__(self) -> None:
         if not 0 < len(self.widths) == len(self.strides) <= 64 or self.kernel % 2 == 0:
@@ -47,6 +47,13 @@ class Architecture:
             raise InputError(
                 "the architecture's link width, future frames or strides are out of range"
             )
+        if not 0 <= self.limbs <= 16:
+            raise InputError("an architecture's classifier reads at most 16 limbs")
+
+    @property
+    def embedding_width(self) -> int:
+        """The values that the classifier reads for one moment."""
+        return self.widths[-1] + self.limbs * sum(self.widths[:-1])
 
 
 _COMPACT = Architecture((48, 64, 96, 128), (2, 2, 2, 1), kernel=5, depthwise=True)

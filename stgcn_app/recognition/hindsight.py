@@ -3,7 +3,8 @@
 import numpy as np
 
 from pose import Recording
-from stgcn_app.models.spec import UNKNOWN
+from pose.activity import is_still
+from stgcn_app.data.names import UNKNOWN
 from stgcn_app.recognition.result import Person, Result, top_scores
 from stgcn_app.recognition.timeline import Timeline, mean_score
 from stgcn_app.recognition.windows import WindowFunction, unbroken_tracks
@@ -28,8 +29,15 @@ def recognise(
     if not people:
         return Result(source, None, 0.0, {}, [], recording, warning)
     everyones = [segment for person in people.values() for segment in person.segments]
-    leading = [segment for lead in recording.leads() for segment in people[lead].segments]
-    chosen = timeline.main_segments(leading, everyones)
+    leading = [(segment, lead) for lead in recording.leads() for segment in people[lead].segments]
+    still = {
+        segment
+        for segment, lead in leading
+        if segment.label == UNKNOWN
+        and not spec.resting  # such a model has no other word for rest
+        and is_still(recording.tracks[lead], segment.start, segment.end)
+    }
+    chosen = timeline.main_segments([segment for segment, _ in leading], everyones, still)
     means = np.concatenate([scored[segment] for segment in chosen]).mean(0).tolist()
     label, by_class = chosen[0].label, dict(zip(spec.classes, means, strict=True))
     if label == UNKNOWN:

@@ -18,7 +18,7 @@ from pose.layouts import MEDIAPIPE_33
 from pose.support.parallel import attempt_each
 from stgcn_app.data.clips import Hints, parsing
 from stgcn_app.data.readers.media import Media, media_at
-from stgcn_app.models.checkpoint import Checkpoint, shipped_folder
+from stgcn_app.models.checkpoint import Checkpoint, locate
 from stgcn_app.recognition.hindsight import recognise
 from stgcn_app.recognition.result import Result
 from stgcn_app.recognition.timeline import Timeline
@@ -55,11 +55,11 @@ class Recognizer:
         self._extractor_lock, self._scorer_lock = threading.Lock(), threading.Lock()
 
     @classmethod
-    def load(cls, model: str | Path = "default", pose_model: str | Path | None = None) -> Self:
-        """`model` is `default`, `asgcn`, a checkpoint, or a training run's folder."""
+    def load(cls, model: str | Path | None = None, pose_model: str | Path | None = None) -> Self:
+        """`model` is a checkpoint, a training run's folder, `asgcn`, or `default`, as without it."""
         recognizer = cls(Checkpoint.load(model), pose_model)
-        if model == "default":
-            recognizer._export = shipped_folder() / "default.onnx"
+        if locate(model) == locate(None):
+            recognizer._export = locate(None).with_suffix(".onnx")
         return recognizer
 
     @property

@@ -1,12 +1,14 @@
 """From noisy scores to steady labels, with every rule about falls, for files and live alike."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import groupby
 
 import numpy as np
 from numpy.typing import NDArray
 
-from stgcn_app.models.spec import UNKNOWN, ModelSpec
+from stgcn_app.data.names import UNKNOWN
+from stgcn_app.models.spec import ModelSpec
 from stgcn_app.recognition.settings import TimelineSettings
 
 
@@ -89,14 +91,18 @@ class Timeline:
         scores[..., self._unknown] = np.maximum(scores[..., self._unknown], floor)
         return scores
 
-    def main_segments(self, own: list[Segment], everyones: list[Segment]) -> list[Segment]:
+    def main_segments(
+        self, own: list[Segment], everyones: list[Segment], still: Collection[Segment] = ()
+    ) -> list[Segment]:
         """The segments that give a video its label; `own` are the main person's.
 
         Anyone's urgent action comes first, then the main person's longest action, and a resting
-        posture last. `unknown` counts as an action once it fills enough of the time.
+        posture last. `unknown` counts as an action once it fills enough of the time, less the
+        segments in which the person is `still`.
         """
         if urgent := [segment for segment in everyones if segment.label in self.spec.urgent]:
             return [max(urgent, key=lambda segment: segment.score)]
+        own = [segment for segment in own if segment not in still] or own
         evidence = dict.fromkeys((segment.label for segment in own), 0.0)
         for segment in own:
             evidence[segment.label] += (segment.end - segment.start) * segment.score

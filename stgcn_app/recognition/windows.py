@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pose import PoseSequence, Recording
-from pose.recording import prominence
+from pose.activity import prominence
 from stgcn_app.data.inputs import Inputs, window_starts
 
 _BATCH = 16

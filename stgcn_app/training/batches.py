@@ -1,8 +1,7 @@
 """Splits and batches of a clip store."""
 
 import math
-from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import torch
@@ -14,41 +13,32 @@ from torch.utils.data import DataLoader, Dataset
 
 from stgcn_app.data.augmentation import Augmentation, mirrorable_classes
 from stgcn_app.data.features import Features
+from stgcn_app.data.names import find_class
 from stgcn_app.data.sampling import ResidentSampler, Sampler
 from stgcn_app.data.store import ClipStore, Indices
 from stgcn_app.models.spec import ModelSpec
 from stgcn_app.training.module import Batch
 from stgcn_app.training.schedule import Schedule, Stage
 
-_VALIDATION_SHARE = 0.15
 _MIN_STEPS = 8  # an epoch of a tiny data set goes through it several times
 _RESIDENT_SHARE = 0.3  # of a GPU's free memory that the clips may take; the rest is the network's
 
 
-def hold_out(store: ClipStore, clips: Indices, seed: int) -> Indices:
-    """About 15% of `clips`, in whole groups, such that every class keeps clips to learn from.
+def class_numbers(store: ClipStore, classes: Sequence[str]) -> Indices:
+    """Each stored clip's place in `classes`, however it is spelt there; -1 if it has none."""
+    known = {label: find_class(label, classes) for label in store.classes}
+    numbers = {label: classes.index(name) for label, name in known.items() if name}
+    return np.array([numbers.get(entry.label, -1) for entry in store.entries])
 
-    If no group can be spared, as with one person's takes, single clips are.
-    """
-    labels = np.array([store.classes.index(store.entries[clip].label) for clip in clips])
-    for by_group in (True, False):
-        groups = defaultdict(list)
-        for place, clip in enumerate(clips):
-            entry = store.entries[clip]
-            groups[(by_group and entry.group) or entry.digest].append(place)
-        totals = np.bincount(labels, minlength=len(store.classes))
-        taken, held = np.zeros_like(totals), []
-        members = list(groups.values())
-        for group in np.random.default_rng(seed).permutation(len(members)):
-            counts = np.bincount(labels[members[group]], minlength=len(totals))
-            within = counts > 0
-            wanted = (taken < _VALIDATION_SHARE * totals)[within].mean() >= 0.5
-            if wanted and (taken + counts <= totals / 2)[within].all():
-                taken += counts
-                held += members[group]
-        if held:
-            break
-    return clips[sorted(held)]
+
+def find_mirrorable(sampler: Sampler, clips: Indices, labels: Indices, classes: int) -> Tensor:
+    """(classes,) whether each looks like itself in a mirror, going by some of `clips`."""
+    some = np.random.default_rng(0).permutation(clips)[:1000]
+    owners, moments = sampler.fixed_moments(some)
+    first = np.unique(owners, return_index=True)[1]
+    joints = sampler.gather(owners[first], moments[first])
+    own = torch.from_numpy(labels[owners[first]])
+    return mirrorable_classes(Features(sampler.inputs), joints, own, classes)
 
 
 class TrainingBatches(LightningDataModule):
@@ -68,10 +58,9 @@ class TrainingBatches(LightningDataModule):
         self.sampler, self.spec, self.schedule = sampler, spec, schedule
         self.clips, self.fitting = clips, np.setdiff1d(clips, validation)
         self.batch_size, self.seed = batch_size, seed
-        numbers = {name: number for number, name in enumerate(spec.classes)}
-        self.labels = np.array([numbers.get(entry.label, -1) for entry in sampler.store.entries])
-        features = Features(spec.inputs)
-        self.augmentation = Augmentation(features, self._mirrorable(features))
+        self.labels = class_numbers(sampler.store, spec.classes)
+        mirrorable = find_mirrorable(sampler, self.fitting, self.labels, len(spec.classes))
+        self.augmentation = Augmentation(Features(spec.inputs), mirrorable)
 
     def setup(self, stage: str) -> None:
         assert self.trainer
@@ -106,14 +95,6 @@ class TrainingBatches(LightningDataModule):
         joints = self.sampler.gather(*samples) if resident else samples[0]
         allowed = functional.one_hot(labels, len(self.spec.classes)).bool()[:, None]
         return Batch(self.augmentation(joints, labels), allowed)
-
-    def _mirrorable(self, features: Features) -> Tensor:
-        some = np.random.default_rng(0).permutation(self.fitting)[:1000]
-        owners, moments = self.sampler.fixed_moments(some)
-        first = np.unique(owners, return_index=True)[1]
-        joints = self.sampler.gather(owners[first], moments[first])
-        labels = torch.from_numpy(self.labels[owners[first]])
-        return mirrorable_classes(features, joints, labels, len(self.spec.classes))
 
 
 _Step = tuple[Indices, tuple[int, ...]]  # a batch's clips, and the seed of its sampling

@@ -8,20 +8,27 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from pose import InputError
+from pose import InputError, Recording
 from stgcn_app.data.features import Features, future_targets, masked_mean
+from stgcn_app.data.names import UNKNOWN
 from stgcn_app.data.sampling import Sampler
 from stgcn_app.data.store import ClipStore, Indices
 from stgcn_app.models.checkpoint import Checkpoint
 from stgcn_app.models.network import Network, frame_logits, frame_weights
+from stgcn_app.recognition.hindsight import recognise
+from stgcn_app.recognition.result import top_scores
+from stgcn_app.recognition.scorer import Scorer
+from stgcn_app.recognition.timeline import Timeline
+from stgcn_app.training.batches import class_numbers
 
 _BATCH = 64
 
 
 @torch.no_grad()
-def clip_logits(network: Network, sampler: Sampler, clips: Indices) -> Tensor:
-    """(clips, classes). Under DDP each process scores its share, and all get the whole."""
-    together = torch.distributed.is_available() and torch.distributed.is_initialized()
+def clip_logits(
+    network: Network, sampler: Sampler, clips: Indices, together: bool = False
+) -> Tensor:
+    """(clips, classes). DDP's processes may score them `together`: each its share, and all get all."""
     share = clips
     if together:
         share = clips[torch.distributed.get_rank() :: torch.distributed.get_world_size()]
@@ -67,13 +74,14 @@ def future_errors(network: Network, sampler: Sampler, clips: Indices) -> dict[st
     return {"future_error": model, "last_pose_error": repeated}
 
 
-def calibrate(logits: Tensor, labels: Tensor) -> tuple[float, float]:
+def calibrate(logits: Tensor, labels: Tensor, clips: int | None = None) -> tuple[float, float]:
     """The temperature and the `unknown` threshold, from held-out (N, classes) logits.
 
     The temperature maximises the likelihood, with one mistake assumed so that a small, flawless
-    sample does not claim certainty. The threshold keeps 98% of the right answers.
+    sample does not claim certainty. The threshold keeps 98% of the right answers. `clips` is the
+    size of the sample, if each gave several rows.
     """
-    doubt = 1 / (len(labels) + 1)
+    doubt = 1 / ((clips or len(labels)) + 1)
     temperatures = torch.logspace(-0.6, 0.6, 49).tolist()
     temperature = min(
         temperatures,
@@ -88,19 +96,55 @@ def calibrate(logits: Tensor, labels: Tensor) -> tuple[float, float]:
 
 
 @dataclass(frozen=True)
+class Answer:
+    """What a model made of one clip: its `score` for the class that it `predicted`."""
+
+    clip: str
+    label: str
+    predicted: str
+    score: float
+    in_top5: bool
+
+
+def answer(checkpoint: Checkpoint, store: ClipStore, clips: Indices, device: str) -> list[Answer]:
+    """For clips of classes that the model has.
+
+    A take gets the label that `classify` would give it. A benchmark's clip gets its best class,
+    as in the papers.
+    """
+    spec, sampler = checkpoint.spec, Sampler(store, checkpoint.spec.inputs)
+    said: list[tuple[str, dict[str, float]]] = []
+    if store.footage:
+        timeline, scorer = Timeline(spec), Scorer(checkpoint)
+        for clip in clips:
+            recording = Recording.of_sequence(store.sequence(clip))
+            result = recognise(recording, "", timeline, scorer.scores)
+            said.append((result.label or UNKNOWN, result.scores))
+    else:
+        logits = clip_logits(checkpoint.network().to(device), sampler, clips)
+        for scores in (logits / spec.temperature).softmax(-1).tolist():
+            best = top_scores(dict(zip(spec.classes, scores, strict=True)))
+            said.append((next(iter(best)), best))
+    numbers, answers = class_numbers(store, spec.classes), []
+    for clip, (predicted, best) in zip(clips, said, strict=True):
+        name, label = store.entries[clip].name, spec.classes[numbers[clip]]
+        score = round(best.get(predicted, 0), 4)
+        answers.append(Answer(name, label, predicted, score, label in (predicted, *best)))
+    return answers
+
+
+@dataclass(frozen=True)
 class Evaluation:
     """
     Attributes:
-        scores: (clips, classes).
+        classes: the model's, and `unknown` if that was an answer.
         twins: which test clips the data set itself repeats in its training split.
         left_out: the number of clips not scored, by reason.
     """
 
     classes: tuple[str, ...]
     protocol: str | None
-    names: list[str]
-    labels: Indices
-    scores: NDArray[np.float32]
+    answers: list[Answer]
     twins: NDArray[np.bool_]
     left_out: dict[str, int]
     future: dict[str, float]
@@ -108,34 +152,29 @@ class Evaluation:
     def confusion(self) -> Indices:
         """(classes, classes) counts, indexed [true, predicted]."""
         counts = np.zeros((len(self.classes),) * 2, np.int64)
-        np.add.at(counts, (self.labels, self.scores.argmax(1)), 1)
+        for one in self.answers:
+            counts[self.classes.index(one.label), self.classes.index(one.predicted)] += 1
         return counts
 
     def summary(self) -> dict[str, Any]:
-        ranks = (np.argsort(-self.scores, 1, kind="stable") == self.labels[:, None]).argmax(1)
-        right, confusion = ranks == 0, self.confusion()
+        right = np.array([one.predicted == one.label for one in self.answers])
         per_class = {
             name: {"accuracy": row[index] / row.sum(), "count": int(row.sum())}
-            for index, (name, row) in enumerate(zip(self.classes, confusion, strict=True))
+            for index, (name, row) in enumerate(zip(self.classes, self.confusion(), strict=True))
             if row.any()
         }
-        wrong = sorted(np.flatnonzero(~right), key=lambda clip: -self.scores[clip].max())
+        wrong = [one for one in self.answers if one.predicted != one.label]
         summary = {
             "accuracy": right.mean(),
-            "top5": (ranks < 5).mean(),
+            "top5": np.mean([one.in_top5 for one in self.answers]),
             "mean_class_accuracy": np.mean([figures["accuracy"] for figures in per_class.values()]),
             "count": len(right),
             "protocol": self.protocol,
             "left_out": self.left_out,
             "classes": per_class,
             "worst": [
-                {
-                    "clip": self.names[clip],
-                    "label": self.classes[self.labels[clip]],
-                    "predicted": self.classes[self.scores[clip].argmax()],
-                    "score": round(float(self.scores[clip].max()), 4),
-                }
-                for clip in wrong[:10]
+                {key: getattr(one, key) for key in ("clip", "label", "predicted", "score")}
+                for one in sorted(wrong, key=lambda one: -one.score)[:10]
             ],
         }
         if self.twins.any():
@@ -149,34 +188,28 @@ def evaluate(
 ) -> Evaluation:
     """Score the protocol's test split, or everything, less the clips that the model trained on."""
     spec = checkpoint.spec
-    sampler = Sampler(store, spec.inputs)
+    sampler, numbers = Sampler(store, spec.inputs), class_numbers(store, spec.classes)
     protocol, training, test = store.split(protocol)
     in_training_split = {store.entries[clip].digest for clip in training} if protocol else set()
     kept, left_out = [], {"trained_on": 0, "class_not_in_model": 0}
     for clip in test:
         entry = store.entries[clip]
-        if entry.label not in spec.classes:
+        if numbers[clip] < 0:
             left_out["class_not_in_model"] += 1
         elif entry.digest in checkpoint.trained_on and entry.digest not in in_training_split:
             left_out["trained_on"] += 1
         else:
             kept.append(clip)
-    entries, clips = [store.entries[clip] for clip in kept], np.array(kept, np.int64)
-    twins = np.array([entry.digest in checkpoint.trained_on for entry in entries], bool)
+    clips = np.array(kept, np.int64)
+    twins = np.array([store.entries[clip].digest in checkpoint.trained_on for clip in kept], bool)
     if twins.all():
         raise InputError(
             f"no clip to score: of {len(test)}, the model trained on "
             f"{left_out['trained_on'] + len(twins)}, and {left_out['class_not_in_model']} are of "
             "classes that it lacks"
         )
-    network = checkpoint.network().to(device)
-    return Evaluation(
-        spec.classes,
-        protocol,
-        [entry.name for entry in entries],
-        np.array([spec.classes.index(entry.label) for entry in entries]),
-        (clip_logits(network, sampler, clips) / spec.temperature).softmax(-1).numpy(),
-        twins,
-        left_out,
-        future_errors(network, sampler, clips[~twins]) if network.future_head else {},
-    )
+    answers, future = answer(checkpoint, store, clips, device), {}
+    if spec.architecture.future_frames:
+        future = future_errors(checkpoint.network().to(device), sampler, clips[~twins])
+    classes = tuple(dict.fromkeys([*spec.classes, *(one.predicted for one in answers)]))
+    return Evaluation(classes, protocol, answers, twins, left_out, future)

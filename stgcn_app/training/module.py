@@ -30,6 +30,13 @@ class Batch(NamedTuple):
     allowed: Tensor  # (N, T or 1, classes): the labels that count as right at each frame
 
 
+def partial_label_loss(logits: Tensor, allowed: Tensor, smoothing: float = _SMOOTHING) -> Tensor:
+    """(..., 1) cross-entropy of (..., classes) logits, where any of the `allowed` classes is right."""
+    log_shares = logits.log_softmax(-1)
+    right = log_shares.masked_fill(~allowed, -1e4).logsumexp(-1, keepdim=True)
+    return -(1 - smoothing) * right - smoothing * log_shares.mean(-1, keepdim=True)
+
+
 class ActionModule(LightningModule):
     """
     Args:
@@ -127,9 +134,7 @@ class ActionModule(LightningModule):
         observed = batch.joints[:, :, : self.spec.inputs.frames]
         encoded = self.network.encode(self._features(observed))
         logits = self.network.classify(encoded, observed.shape[1]).float()
-        log_shares = frame_logits(logits, self.spec.inputs).log_softmax(-1)
-        right = log_shares.masked_fill(~batch.allowed, -1e4).logsumexp(-1, keepdim=True)
-        losses = -(1 - _SMOOTHING) * right - _SMOOTHING * log_shares.mean(-1, keepdim=True)
+        losses = partial_label_loss(frame_logits(logits, self.spec.inputs), batch.allowed)
         loss = masked_mean(losses, frame_weights(observed, self.spec.inputs), (0, 1)).sum()
         if encoded.link_logits is not None:
             loss = loss + _PRIOR_WEIGHT * prior_divergence(encoded.link_logits.float())

@@ -31,6 +31,9 @@ class Settings:
     fps: float | None = None
     size: str | None = None
     up: Up | None = None
+    add: bool = False
+    urgent: tuple[str, ...] = ()
+    resting: tuple[str, ...] = ()
 
     def shapes_model(self) -> bool:
         """Whether a model of its own is asked for, rather than an existing one."""

@@ -14,7 +14,6 @@ from pytorch_lightning.strategies import DDPStrategy
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
 
-from pose import InputError
 from pose.support.storage import atomic_path
 from stgcn_app.training.devices import choose_device
 from stgcn_app.training.settings import Hardware
@@ -29,10 +28,6 @@ def make_trainer(hardware: Hardware, epochs: int, callbacks: list[Callback]) -> 
     device = choose_device(hardware.device)
     precision: Any = "32-true"
     if device == "cuda":
-        if hardware.devices > torch.cuda.device_count():
-            raise InputError(
-                f"this machine has {torch.cuda.device_count()} GPUs, not {hardware.devices}"
-            )
         if not hardware.full_precision:  # fused AdamW and bfloat16 need no loss scaling
             native = torch.cuda.is_bf16_supported(including_emulation=False)
             precision = "bf16-mixed" if native else "16-mixed"
@@ -60,8 +55,6 @@ def _cpu_has_bfloat16() -> bool:
 
 
 def _several_processes(device: str) -> DDPStrategy:
-    if device == "mps":
-        raise InputError("Apple's GPU trains in one process; for several, add --device cpu")
     # Lightning takes NCCL for every GPU, but torch has it on Linux alone.
     backend = "nccl" if device == "cuda" and torch.distributed.is_nccl_available() else "gloo"
     # AS-GCN's stages each leave some weights without a gradient.

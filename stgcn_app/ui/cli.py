@@ -23,7 +23,9 @@ app = typer.Typer(
 Sources = Annotated[
     list[Path], Argument(help="Videos, pose or keypoint files, or folders of them.")
 ]
-Model = Annotated[str, Option(help="default, asgcn, a checkpoint, or a training run's folder.")]
+Model = Annotated[
+    str | None, Option(help="default, asgcn, a checkpoint, or a training run's folder.")
+]
 ModelArgument = Annotated[str, Argument(help="default, asgcn, a checkpoint, or a run's folder.")]
 Data = Annotated[Path, Argument(help="A data set; its format is recognised from what is there.")]
 PoseModel = Annotated[Path | None, Option(help="Another MediaPipe pose landmarker .task file.")]
@@ -60,7 +62,7 @@ def _check_python(context: typer.Context) -> None:
 @app.command()
 def demo(
     out: Annotated[Path, Option(help="The annotated video.")] = Path("demo.mp4"),
-    model: Model = "default",
+    model: Model = None,
     explain: Annotated[bool, Option("--explain", help="Draw what the network sees.")] = False,
 ) -> None:
     """Classify a built-in, drawn clip."""
@@ -72,7 +74,7 @@ def demo(
 @app.command()
 def classify(
     sources: Sources,
-    model: Model = "default",
+    model: Model = None,
     as_json: Json = False,
     csv: Annotated[Path | None, Option(help="Write the segments to this .csv.")] = None,
     save: Annotated[
@@ -107,7 +109,7 @@ def live(
     source: Annotated[
         str, Argument(help="A camera's index, an RTSP or HTTP URL, or a file.")
     ] = "0",
-    model: Model = "default",
+    model: Model = None,
     headless: Annotated[bool, Option("--headless", help="Open no window.")] = False,
     as_json: Json = False,
     save: Annotated[Path | None, Option(help="Record what is shown to this .mp4.")] = None,
@@ -124,7 +126,7 @@ def live(
 def studio(
     port: Annotated[int, Option(min=0, max=65535, help="0 takes any free one.")] = 8765,
     folder: Annotated[Path, Option(help="Where takes and models are kept.")] = Path("studio"),
-    model: Model = "default",
+    model: Model = None,
 ) -> None:
     """Recognise, record and teach in a local web page."""
     from stgcn_app.ui.studio.server import serve
@@ -156,6 +158,15 @@ def train(
         Option(help="The network; compact by default."),
     ] = None,
     start_from: Annotated[str | None, Option("--from", help="A model to start from.")] = None,
+    add: Annotated[
+        bool, Option("--add", help="Keep the classes of the shipped model, or of --from.")
+    ] = False,
+    urgent: Annotated[
+        list[str] | None, Option(metavar="CLASS", help="A class that is an alarm, as fall is.")
+    ] = None,
+    resting: Annotated[
+        list[str] | None, Option(metavar="CLASS", help="A class for doing nothing, as idle is.")
+    ] = None,
     epochs: Annotated[int | None, Option(min=1, help="By default, to suit the data.")] = None,
     seed: Seed = 0,
     resume: Annotated[bool, Option("--resume", help="Go on with an interrupted run.")] = False,
@@ -192,7 +203,7 @@ def train(
 
     settings = Settings(
         arch, start_from, epochs, seed, protocol, layout, partition, importance, features, frames,
-        dimensions, batch_size, fps, size, up,
+        dimensions, batch_size, fps, size, up, add, tuple(urgent or ()), tuple(resting or ()),
     )  # fmt: skip
     train(data, out, settings, Hardware(device, devices, nodes, full_precision, step), resume)
 
@@ -212,7 +223,7 @@ def evaluate(
     ] = None,
     device: Device = "auto",
 ) -> None:
-    """Score a model on a data set's test split."""
+    """Score a model on a data set's test split, on takes, or on labelled timelines."""
     _check_suffix(confusion, "--confusion", ".png")
     from stgcn_app.data.clips import Hints
     from stgcn_app.ui.commands.train import evaluate

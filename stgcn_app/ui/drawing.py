@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from pose import Layout
 from pose.sequence import SEEN
 from pose.video import Image
-from stgcn_app.models.spec import UNKNOWN
+from stgcn_app.data.names import UNKNOWN
 
 Colour = tuple[int, int, int]
 

@@ -43,16 +43,19 @@ def _figure(path: Path, width: float, height: float, text: str = "") -> Iterator
 def draw_curves(metrics: Path, path: Path) -> None:
     rows = list(csv.DictReader(metrics.read_text().splitlines()))
     with _figure(path, 10, 4) as figure:
-        losses, accuracies = figure.subplots(1, 2, sharex=True)
+        validated = any(row["validation_accuracy"] for row in rows)
+        panels = figure.subplots(1, 1 + validated, sharex=True, squeeze=False)[0]
+        losses, accuracies = panels[0], panels[-1]
         for axes, column in (
             (losses, "loss"),
             (losses, "validation_loss"),
             (accuracies, "validation_accuracy"),
         ):
             points = np.array([(row["epoch"], row[column]) for row in rows if row[column]], float)
-            axes.plot(*points.reshape(-1, 2).T, ".-", label=column.replace("_", " "))
+            if len(points):
+                axes.plot(*points.T, ".-", label=column.replace("_", " "))
         refit = [int(row["epoch"]) for row in rows if row["stage"] == "refit"]
-        for axes in (losses, accuracies):
+        for axes in panels:
             if refit:
                 axes.axvspan(
                     refit[0] - 0.5, refit[-1], color="0.92", label="validation clips join in"

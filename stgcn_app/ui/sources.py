@@ -8,6 +8,7 @@ from pathlib import Path
 from pose import InputError
 from pose.support.storage import visible_files
 from stgcn_app.data.readers.media import Kind, Media, find_media, named_media
+from stgcn_app.files.outputs import check_replaceable
 from stgcn_app.ui.console import say
 
 _NAMED_SKIPS = 5
@@ -69,6 +70,13 @@ def output_paths(inputs: list[Input], folder: Path, suffix: str) -> dict[Path, P
 
 
 def protect(inputs: Collection[Path], outputs: Collection[Path]) -> None:
+    """Before the work starts, refuse any output that would replace a file of the user's."""
+    keep_inputs(inputs, outputs)
+    for output in outputs:
+        check_replaceable(output)
+
+
+def keep_inputs(inputs: Collection[Path], outputs: Collection[Path]) -> None:
     """Refuse any output that is one of the inputs, under whatever name."""
 
     def identity(path: Path) -> tuple[int, int]:

@@ -10,10 +10,8 @@ import pytest
 
 from pose import InputError
 from pose.video import Frame
-from pose.video.encoding import video_writer
 from pose.video.reader import VideoReader
 from stgcn_app.ui.annotation import save_video
-from tests.helpers import write_video
 
 
 def encode(
@@ -208,10 +206,3 @@ def test_4k(tmp_path, jack_frames, recognizer):
     encode(tmp_path / "4k.mp4", jack_frames[::5], edit=enlarged, stamp=lambda pts: pts * 5)
     result = recognizer.classify(tmp_path / "4k.mp4")
     assert (result.label, result.recording.size) == ("jumping_jack", (3840, 2160))
-
-
-def test_only_our_own_videos_are_overwritten(tmp_path, jack_frames):
-    write_video(write_video(tmp_path / "ours.mp4", jack_frames[:2]), jack_frames[:3])
-    encode(theirs := tmp_path / "theirs.mp4", jack_frames[:2])
-    with pytest.raises(InputError, match="not overwritten"), video_writer(theirs, 30):
-        pass

@@ -1,4 +1,4 @@
-"""The files beside this one were written by format version 1. Every release must open them."""
+"""The files beside this one were written by the format versions in their names. Every release must open them."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -18,6 +18,7 @@ SCORES = {"a": 0.5055, "c": 0.49, "b": 0.0044}
 FORMATS = {
     "v1.pose": ("pose file", Recording.load),
     "v1.safetensors": ("checkpoint", Checkpoint.load),
+    "v2.safetensors": ("checkpoint", Checkpoint.load),
 }
 
 
@@ -25,6 +26,13 @@ def test_version_1_still_gives_its_answer():
     result = Recognizer.load(HERE / "v1.safetensors").classify(HERE / "v1.pose")
     assert len(result.recording.tracks[1]) == 20
     assert result.scores == pytest.approx(SCORES, abs=1e-3)
+
+
+def test_version_2_still_gives_its_answer():
+    model = Checkpoint.load(HERE / "v2.safetensors")
+    assert model.prototypes[1].shape == (model.spec.architecture.embedding_width,)
+    result = Recognizer(model).classify(HERE / "v1.pose")
+    assert result.scores == pytest.approx({"a": 0.5979, "c": 0.3978, "b": 0.0044}, abs=1e-3)
 
 
 @pytest.mark.parametrize("name", FORMATS)

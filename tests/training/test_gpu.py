@@ -10,6 +10,7 @@ from stgcn_app.data.store import open_store
 from stgcn_app.training.evaluation import evaluate
 from stgcn_app.training.run import train
 from stgcn_app.training.settings import Hardware, Settings
+from tests.helpers import write_drawn_takes
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 
@@ -28,7 +29,7 @@ def losses(run):
 
 
 def assert_learns(store, run, hardware, settings=SETTINGS, resume=False):
-    model = train(store, run, settings, hardware, resume)
+    model = train(store, run, settings, hardware, resume).model
     assert evaluate(model, store).summary()["accuracy"] > 0.9
 
 
@@ -50,6 +51,12 @@ def test_clips_that_do_not_fit_on_the_card_give_the_same_run(store, tmp_path, mo
 def test_mixed_precision_learns(has_bfloat16, store, tmp_path, monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda **_: has_bfloat16)
     assert_learns(store, tmp_path, Hardware("cuda"))
+
+
+def test_teaching_learns(tmp_path):
+    write_drawn_takes(tmp_path / "takes", {"hello": "wave", "dip": "squat"})
+    report = train(open_store(tmp_path / "takes"), tmp_path / "run", Settings(), EXACT).report
+    assert (report.validation.right, report.validation.count) == (6, 6)
 
 
 def test_a_compiled_run_learns(store, tmp_path, caplog):

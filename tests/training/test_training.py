@@ -19,7 +19,7 @@ from stgcn_app.data.features import Features
 from stgcn_app.data.sampling import ResidentSampler, Sampler
 from stgcn_app.data.store import open_store
 from stgcn_app.models.checkpoint import Checkpoint
-from stgcn_app.training.batches import TrainingBatches, hold_out
+from stgcn_app.training.batches import TrainingBatches
 from stgcn_app.training.evaluation import calibrate, clip_logits, evaluate
 from stgcn_app.training.gpu_step import with_compiled_blocks
 from stgcn_app.training.module import ActionModule
@@ -27,7 +27,8 @@ from stgcn_app.training.recipe import make_recipe
 from stgcn_app.training.run import train
 from stgcn_app.training.settings import Hardware, Settings
 from stgcn_app.training.trainer import make_trainer
-from tests.helpers import drawn_track, recording_of, run, stgcn, stgcn_without, untrained
+from stgcn_app.training.validation import hold_out
+from tests.helpers import drawn_track, run, stgcn, stgcn_without, untrained
 
 QUICK, CPU = Settings(epochs=4, frames=8, batch_size=8), Hardware("cpu")
 BRIEFLY = ("--epochs", "1", "--frames", "8")
@@ -121,8 +122,8 @@ def test_a_resumed_run_equals_an_unbroken_one(arch, stops, store, tmp_path):
     with pytest.raises(InputError, match="began with seed 0"):
         train(store, tmp_path / "a", Settings(seed=1), CPU, resume=True)
     assert_same_weights(
-        train(store, tmp_path / "a", hardware=CPU, resume=True),
-        train(store, tmp_path / "b", settings, CPU),
+        train(store, tmp_path / "a", hardware=CPU, resume=True).model,
+        train(store, tmp_path / "b", settings, CPU).model,
     )
 
 
@@ -132,7 +133,7 @@ def test_the_test_split_has_no_say(store, tmp_path):
         for e in store.entries
     ]
     models = [
-        train(s, tmp_path / name, QUICK, CPU)
+        train(s, tmp_path / name, QUICK, CPU).model
         for name, s in (("a", store), ("b", replace(store, entries=scrambled)))
     ]
     assert_same_weights(*models)
@@ -143,17 +144,18 @@ def test_two_processes_train_and_the_command_line_scores(ntu_arrays, store, tmp_
     options = "--device cpu --devices 2 --epochs 16 --frames 16 --batch-size 8".split()
     done = stgcn("train", ntu_arrays, "--out", tmp_path, *options)
     assert done.returncode == 0, done.stderr
-    assert done.stdout.count("Model:") == 1
+    assert done.stdout.count("Model:") == 1 and "Validation" not in done.stdout
     assert {"curves.png", "metrics.csv"} < {file.name for file in tmp_path.iterdir()}
     figures = json.loads(
         stgcn("eval", tmp_path, ntu_arrays, "--json", "--confusion", tmp_path / "c.png").stdout
     )
     assert figures["count"] == 31 and figures["accuracy"] > 0.8
+    assert f"Test split: {figures['accuracy']:.1%} of 31" in done.stdout
     with pytest.raises(InputError, match="needs 3D joints"):
         Recognizer.load(tmp_path).classify("clip.mp4")
     unsplit = replace(store, entries=[replace(entry, tested={}) for entry in store.entries])
     found = evaluate(Checkpoint.load(tmp_path), unsplit)
-    assert (len(found.names), found.left_out["trained_on"]) == (31, 90)
+    assert (len(found.answers), found.left_out["trained_on"]) == (31, 90)
 
 
 SHARED_SCORING = """
@@ -168,7 +170,7 @@ model = untrained()
 sampler, scored = Sampler(open_store(pathlib.Path(data)), model.spec.inputs), []
 gather = sampler.gather
 sampler.gather = lambda clips, moments: scored.extend(clips) or gather(clips, moments)
-numpy.savez(f"{out}/{rank}", logits=clip_logits(model.network(), sampler, numpy.arange(7)), scored=scored)
+numpy.savez(f"{out}/{rank}", logits=clip_logits(model.network(), sampler, numpy.arange(7), True), scored=scored)
 torch.distributed.destroy_process_group()
 """
 
@@ -195,18 +197,6 @@ def test_classes_that_mirror_each_other_are_not_mirrored():
     joints, labels = torch.from_numpy(np.stack(clips)), torch.arange(12) // 4
     joints = Body(inputs.layout).mirror(joints, labels == 1)
     assert mirrorable_classes(Features(inputs), joints, labels, 3).tolist() == [False, False, True]
-
-
-def test_a_few_takes_teach_the_shipped_model(tmp_path):
-    for name, action in (("挥手", "wave"), ("dip", "squat")):
-        for seed in range(3):
-            track = drawn_track((action, 3 + seed / 2), seed=seed)
-            recording_of(track).save(tmp_path / "takes" / name / f"{seed}.pose")
-    model = train(open_store(tmp_path / "takes"), tmp_path / "run", Settings(epochs=2), CPU)
-    assert model.spec.architecture == Checkpoint.load().spec.architecture
-    assert (
-        Recognizer(model).classify(recording_of(drawn_track(("wave", 5), seed=9))).label == "挥手"
-    )
 
 
 def test_training_needs_only_what_gpu_servers_have(ntu_arrays, tmp_path):

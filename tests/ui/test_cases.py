@@ -6,7 +6,11 @@ from pathlib import Path
 
 import pytest
 
+from pose.extraction.cache import extract_cached
+from stgcn_app import Recognizer
 from stgcn_app.data.store import open_store
+from stgcn_app.models.checkpoint import Checkpoint
+from stgcn_app.training.evaluation import evaluate
 from tests.helpers import stgcn
 
 # For each input, every person's labels at the given seconds.
@@ -64,6 +68,80 @@ def test_each_trains_on_its_takes(name, frames, cases):
     store = open_store(cases / name)
     assert len(store.classes) == 2
     assert sorted(entry.frames for entry in store.entries) == sorted(frames)
+
+
+@pytest.mark.parametrize(
+    ("name", "classes"),
+    [
+        ("frame_npy/MP_Data", ("jumping_jack", "wave")),
+        ("class_column/coords.csv", ("squat", "wave")),
+    ],
+)
+def test_each_teaches_its_classes(name, classes, cases, tmp_path):
+    done = stgcn("train", cases / name, "--out", tmp_path)
+    assert "6 clips of 2 classes" in done.stderr and "Validation: 100.0% of 6" in done.stdout
+    assert Checkpoint.load(tmp_path).spec.classes == (*classes, "unknown")
+
+
+@pytest.mark.parametrize("name", ["seconds.csv", "frames.csv", "milliseconds.csv", "elan.txt"])
+def test_each_label_table_gives_the_same_takes_and_timeline(name, cases):
+    store = open_store(table := cases / "label_tables" / name, extract=extract_cached)
+    assert [(entry.label, entry.name) for entry in store.entries] == [
+        ("wave", "workout.mp4 0.4-3.6 s"),
+        ("squat", "workout.mp4 4-8.4 s"),
+        ("jumping_jack", "workout.mp4 8.8-11.8 s"),
+    ]
+    figures = json.loads(stgcn("eval", "default", table, "--json").stdout)
+    assert (figures["count"], figures["accuracy"], figures["segment_f1"]) == (3, 1, 1)
+    assert figures["urgent"]["fall"]["false_alarms_per_hour"] == 0
+
+
+@pytest.mark.parametrize("name", ["annotation.pkl", "keypoints.csv"])
+def test_a_take_is_of_the_one_who_acts(name, cases, tmp_path):
+    (tmp_path / "Jumping Jack").mkdir()
+    (cases / "bystander" / name).copy_into(tmp_path / "Jumping Jack")
+    assert evaluate(Checkpoint.load(), open_store(tmp_path)).summary()["accuracy"] == 1
+
+
+def test_a_data_set_puts_the_one_who_acts_first(cases, recognizer):
+    first = open_store(cases / "bystander/annotation.pkl").sequence(0).people()[0]
+    assert recognizer.classify(first).label == "jumping_jack"
+
+
+def test_a_corrected_csv_is_a_label_table_and_is_never_overwritten(cases, tmp_path):
+    (cases / "two_people_csv/keypoints.csv").copy_into(tmp_path)
+    command, table = ("classify", "keypoints.csv", "--csv", "out/a.csv"), tmp_path / "out/a.csv"
+    assert [stgcn(*command, cwd=tmp_path).returncode for _ in range(2)] == [0, 0]
+    table.write_text(corrected := table.read_text().replace("squat", "dip"))
+    refused = stgcn(*command, cwd=tmp_path)
+    assert (refused.returncode, refused.stdout) == (1, "") and "not overwritten" in refused.stderr
+    assert table.read_text() == corrected
+    store, recognizer = open_store(table), Recognizer.load()
+    said = {
+        e.label: recognizer.classify(store.sequence(i)).label for i, e in enumerate(store.entries)
+    }
+    assert (said["dip"], said["jumping_jack"]) == ("squat", "jumping_jack")
+
+
+@pytest.mark.parametrize(
+    ("name", "command"),
+    [
+        ("a.png", "classify label_tables/workout.mp4 --timeline"),
+        ("a.mp4", "classify label_tables/workout.mp4 --save"),
+        ("a.mp4", "live label_tables/workout.mp4 --headless --save"),
+        ("a.mp4", "demo --out"),
+        ("a.png", "eval default label_tables/seconds.csv --confusion"),
+        ("a.png", "graph coco17 --out"),
+        ("a.png", "gcn karate --plot"),
+        ("a.onnx", "export default --out"),
+        ("workout.pose", "extract label_tables/workout.mp4 --out"),
+    ],
+)
+def test_no_output_replaces_a_file_of_the_user(name, command, cases, tmp_path):
+    (file := tmp_path / name).write_text("mine")
+    done = stgcn(*command.split(), tmp_path if "extract" in command else file, cwd=cases)
+    assert (done.returncode, done.stdout, file.read_text()) == (1, "", "mine")
+    assert name in done.stderr and "delete it" in done.stderr
 
 
 def test_a_folder_lists_what_it_skips_and_pictures_can_be_drawn_on(cases, tmp_path):

@@ -162,9 +162,7 @@ def kind_of(file: Path) -> Kind | None:
     try:
         with file.open("rb") as stream:
             head = stream.read(_HEAD_BYTES)
-        # Pickles and archives hold all sorts of things.
-        is_stray = suffix in _CONTAINERS and not re.search(b"keypoint|annotations|x_train", head)
-        if not is_stray and published.recognise(Listing(file, [file])):
+        if not published.is_stray(file) and published.recognise(Listing(file, [file])):
             return Kind.PUBLISHED
         if suffix == ".npy":
             return _kind_of_array(np.load(file, mmap_mode="r", allow_pickle=False).squeeze().shape)

@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 
 from pose import InputError, PoseSequence
+from pose.activity import lead_weight
 from stgcn_app.data.clips import KINECT_AXES, Clip, Listing, Source, parsing, sequence_of
+from stgcn_app.data.inputs import MAX_PEOPLE
 from stgcn_app.data.readers.ntu import NAME
 from stgcn_app.data.readers.ntu_classes import class_name
 from stgcn_app.files.pickles import load_pickle
@@ -68,9 +70,11 @@ def _sequence(annotation: dict[str, Any], listing: Listing) -> PoseSequence:
     layout = listing.hints.layout_for(*positions.shape[2:])
     if positions.shape[-1] == 3:
         return sequence_of(layout, positions * KINECT_AXES, scores)
-    if scores is not None and len(positions) > 2 and listing.for_training:
-        surest = np.argsort(-np.asarray(scores, np.float32).sum((1, 2)), kind="stable")[:2]
-        positions, scores = positions[surest], scores[surest]
     shape = annotation.get("img_shape")
     picture = listing.hints.size if shape is None else (float(shape[1]), float(shape[0]))
-    return sequence_of(layout, positions, scores, picture=picture)
+    sequence = sequence_of(layout, positions, scores, picture=picture)
+    if len(positions) > MAX_PEOPLE and listing.for_training:  # those who act come first
+        order = np.argsort([-lead_weight(p) if len(p) else 0 for p in sequence.people()])
+        ranked = sequence.stacked()[order]
+        return PoseSequence.from_joints(layout, ranked, sequence.times, picture)
+    return sequence

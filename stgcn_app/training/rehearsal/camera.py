@@ -9,7 +9,7 @@ from torch.nn import functional
 from pose.layouts import BODY_15
 from stgcn_app.data.augmentation import Body, rotation, uniform
 from stgcn_app.data.features import masked_mean, split
-from stgcn_app.models.spec import UNKNOWN
+from stgcn_app.data.names import UNKNOWN
 from stgcn_app.training.rehearsal.motion import (
     ANKLES,
     HEAD,

@@ -1,6 +1,7 @@
 """Windows of continuous, labelled movement, put together from motions."""
 
 from collections import Counter, defaultdict
+from collections.abc import Mapping
 
 import numpy as np
 from numpy.typing import NDArray
@@ -45,7 +46,14 @@ _FADE = np.linspace(1, 0, 6, dtype=np.float32)[1:, None, None]  # hides the seam
 class Composer:
     """Draws classes about evenly, and within a class its sources by the root of their size."""
 
-    def __init__(self, motions: list[Motion], frames: int, rate: float) -> None:
+    def __init__(
+        self,
+        motions: list[Motion],
+        frames: int,
+        rate: float,
+        topic_weights: Mapping[str, float] | None = None,
+    ) -> None:
+        topic_weights = topic_weights or _TOPIC_WEIGHTS
         self.frames, self.stride = frames, RATE / rate
         examples = [(m, np.flatnonzero(_shows_topic(m))) for m in motions if _shows_topic(m).any()]
         self._examples = examples
@@ -55,10 +63,9 @@ class Composer:
             recorded = sum(share for key, share in shares.items() if key[0] == topic) or 1
             made_up = _SYNTHETIC_SHARE.get(topic, 0.5)
             shares[topic, "synthetic"] = recorded * made_up / (1 - made_up)
-            total = sum(shares[key] for key in counts if key[0] == topic) / _TOPIC_WEIGHTS.get(
-                topic, 1
-            )
-            shares |= {key: shares[key] / total for key in counts if key[0] == topic}
+            own = [key for key in counts if key[0] == topic]
+            scale = topic_weights.get(topic, 1) / sum(shares[key] for key in own)
+            shares |= {key: shares[key] * scale for key in own}
         weights = np.cumsum(
             [shares[m.topic, m.source] / counts[m.topic, m.source] for m, _ in examples]
         )

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pose.layouts import BODY_15
-from stgcn_app.models.spec import UNKNOWN
+from stgcn_app.data.names import UNKNOWN
 
 RATE = 30  # frames a second
 CLASSES = (

@@ -9,6 +9,7 @@ from pose import InputError
 from pose.support.parallel import attempt_each
 from pose.video import Video
 from stgcn_app.data.clips import Hints
+from stgcn_app.files.outputs import check_replaceable, replacing
 from stgcn_app.files.tables import write_table
 from stgcn_app.recognition.recognizer import Recognizer
 from stgcn_app.recognition.result import CSV_COLUMNS, Result
@@ -27,7 +28,7 @@ class Outputs:
 
 
 def classify(
-    sources: list[Path], model: str, pose_model: Path | None, hints: Hints, outputs: Outputs
+    sources: list[Path], model: str | None, pose_model: Path | None, hints: Hints, outputs: Outputs
 ) -> bool:
     """Whether every source could be done."""
     tune_for_video()
@@ -67,14 +68,16 @@ def classify(
             failures += not _draw(results, item.media.video(hints), *targets, explainer)
             progress(done, len(inputs))
     if outputs.csv and (rows or not failures):
-        write_table(outputs.csv, [CSV_COLUMNS, *rows])
+        with replacing(outputs.csv):
+            write_table(outputs.csv, [CSV_COLUMNS, *rows])
     return not failures
 
 
-def demo(out: Path, model: str, explain: bool) -> None:
+def demo(out: Path, model: str | None, explain: bool) -> None:
     from pose.cartoon.figure import DEMO_ACTIONS, write_demo_clip
     from stgcn_app.ui.annotation import save_video
 
+    check_replaceable(out)
     tune_for_video()
     import_mediapipe_quickly()
     recognizer = Recognizer.load(model)
@@ -83,7 +86,8 @@ def demo(out: Path, model: str, explain: bool) -> None:
         write_demo_clip(clip := Path(folder, "drawn.mp4"))
         result = recognizer.classify(clip)
         print(describe(result).replace(str(clip), "the drawn clip"))
-        save_video(result, clip, out, recognizer if explain else None)
+        with replacing(out):
+            save_video(result, clip, out, recognizer if explain else None)
     say(f"Wrote {out}. Next: stgcn classify YOUR_VIDEO, or stgcn live")
 
 
@@ -130,11 +134,13 @@ def _draw(
         if picture:
             for number, result in enumerate(results, 1):
                 numbered = picture.with_stem(f"{picture.stem}-{number}")
-                save_timeline(result, numbered if len(results) > 1 else picture)
+                with replacing(numbered if len(results) > 1 else picture) as target:
+                    save_timeline(result, target)
         if video:
             if not source:
                 raise InputError(f"{results[0].source}: it holds no pictures for --save to draw on")
-            save_video(results[0], source, video, explainer)
+            with replacing(video):
+                save_video(results[0], source, video, explainer)
     except InputError as error:
         say(f"error: {error}")
         return False

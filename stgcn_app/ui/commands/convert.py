@@ -7,15 +7,14 @@ from pose import InputError
 from stgcn_app.data.clips import parsing
 from stgcn_app.data.readers.ntu_classes import class_name
 from stgcn_app.files.layout_file import load_layout
+from stgcn_app.files.outputs import replacing
 from stgcn_app.files.tables import read_text
 from stgcn_app.models.checkpoint import Checkpoint
 from stgcn_app.models.importing import convert, read_weights
 from stgcn_app.ui.console import say
-from stgcn_app.ui.sources import protect
 
 
 def import_weights(path: Path, out: Path, names_file: Path | None, layout: str | None) -> None:
-    protect([path], [out])
     if out.exists():
         raise InputError(f"{out}: exists already, and a model is never overwritten")
     weights = read_weights(path)
@@ -36,6 +35,6 @@ def export(model: str, out: Path) -> None:
         raise InputError("export needs an extra: pip install 'stgcn[onnx]'")
     from stgcn_app.recognition.onnx_export import export_onnx
 
-    protect([Path(model)], [out])
-    export_onnx(Checkpoint.load(model), out)
+    with replacing(out):
+        export_onnx(Checkpoint.load(model), out)
     say(f"Wrote {out}")

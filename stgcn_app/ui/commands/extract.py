@@ -12,7 +12,7 @@ from pose.support.parallel import attempt_each
 from stgcn_app.data.readers.media import Kind
 from stgcn_app.ui.console import progress_bar, say
 from stgcn_app.ui.process import import_mediapipe_quickly, tune_for_video
-from stgcn_app.ui.sources import find_inputs, output_paths, protect
+from stgcn_app.ui.sources import find_inputs, keep_inputs, output_paths
 
 
 def _summary(job: Extraction) -> tuple[int, str | None, bool]:
@@ -29,7 +29,7 @@ def extract(
         import_mediapipe_quickly()
     inputs = find_inputs(sources, [Kind.VIDEO])
     targets = output_paths(inputs, out, POSE_SUFFIX)
-    protect(targets.keys(), targets.values())
+    keep_inputs(targets.keys(), targets.values())
     place = Path.absolute if dask else Path
     jobs = [
         Extraction(place(v), place(t), rate, pose_model and place(pose_model))

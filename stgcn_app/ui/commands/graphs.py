@@ -5,6 +5,7 @@ from pathlib import Path
 
 from stgcn_app.core import baselines, graphs
 from stgcn_app.files.layout_file import load_layout
+from stgcn_app.files.outputs import check_replaceable, replacing
 from stgcn_app.graph.partitions import Partition
 from stgcn_app.graph.skeleton import SkeletonGraph
 
@@ -12,7 +13,8 @@ from stgcn_app.graph.skeleton import SkeletonGraph
 def draw_layout(layout: str, partition: Partition, out: Path) -> None:
     from stgcn_app.ui.plots import draw_graph
 
-    draw_graph(SkeletonGraph(load_layout(layout), partition), out)
+    with replacing(out):
+        draw_graph(SkeletonGraph(load_layout(layout), partition), out)
 
 
 def baseline(
@@ -25,6 +27,8 @@ def baseline(
     as_json: bool,
     plot: Path | None,
 ) -> None:
+    if plot:
+        check_replaceable(plot)
     if name == "karate":
         data, recipe = graphs.karate(weighted), baselines.KARATE
     else:
@@ -41,4 +45,5 @@ def baseline(
     if plot:
         from stgcn_app.ui.plots import draw_embeddings
 
-        draw_embeddings(outcome.embeddings.numpy(), data, line, plot)
+        with replacing(plot):
+            draw_embeddings(outcome.embeddings.numpy(), data, line, plot)

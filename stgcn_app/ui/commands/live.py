@@ -18,6 +18,7 @@ from pose import InputError
 from pose.layouts import MEDIAPIPE_33
 from pose.video import Frame, Image
 from pose.video.encoding import video_writer
+from stgcn_app.files.outputs import replacing
 from stgcn_app.recognition.recognizer import Recognizer
 from stgcn_app.ui import drawing
 from stgcn_app.ui.console import printable, say
@@ -50,7 +51,7 @@ class Meter:
 
 def live(
     source: str,
-    model: str,
+    model: str | None,
     pose_model: Path | None,
     headless: bool,
     as_json: bool,
@@ -58,14 +59,16 @@ def live(
 ) -> None:
     tune_for_video()
     import_mediapipe_quickly()
-    if save and "://" not in source:
-        protect([Path(source)], [save])
+    if save:
+        protect([] if "://" in source else [Path(source)], [save])
     recognizer = Recognizer.load(model, pose_model)
     if not headless:
         _require_display()
     meter, failure = Meter(), None
     with ExitStack() as stack:
-        write = stack.enter_context(video_writer(save, 30)) if save else None
+        write = None
+        if save:
+            write = stack.enter_context(video_writer(stack.enter_context(replacing(save)), 30))
         stop = _stop_on_signal(stack)
         updates = stack.enter_context(closing(recognizer.stream(source, stop=stop)))
         window = None if headless else stack.enter_context(closing(Window()))

@@ -4,44 +4,54 @@ import json
 import os
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
 
 from pose.extraction.cache import extract_cached
-from stgcn_app.data.clips import Clip, Hints, Skipped
+from stgcn_app.data.clips import Clip, Hints, Listing, Skipped
+from stgcn_app.data.readers import labels
+from stgcn_app.data.readers.takes import labelled_recordings
 from stgcn_app.data.store import ClipStore, open_store
+from stgcn_app.files.outputs import check_replaceable, replacing
+from stgcn_app.files.runs import CURVES, METRICS, MODEL
 from stgcn_app.models.checkpoint import Checkpoint
 from stgcn_app.training.settings import Hardware, Settings
 from stgcn_app.ui import PYTHON_FOR_VIDEO
 from stgcn_app.ui.console import printable, progress_bar, say
 from stgcn_app.ui.process import allow_relaunch, reuse_freed_memory
+from stgcn_app.ui.reports import describe_evaluation, describe_run
 
 _LISTED = 20
+_EXTRACT = extract_cached if sys.version_info >= PYTHON_FOR_VIDEO else None
 
 
 def train(data: Path, out: Path, settings: Settings, hardware: Hardware, resume: bool) -> None:
-    from stgcn_app.training import run
+    from stgcn_app.training import run, run_folder
 
     reuse_freed_memory()
     allow_relaunch()
     if resume:
-        settings = run.stored_settings(out, settings)
+        settings = run_folder.stored_settings(out, settings)
     else:
-        run.check_free(out)
+        run_folder.check_free(out)
     store = _open(data, Hints.of(settings.fps, settings.layout, settings.size, settings.up))
-    model = run.train(store, out, settings, hardware, resume)
-    if model is None:
+    with ExitStack() as stack:
+        bar = cache(lambda: stack.enter_context(progress_bar("Teaching")))
+
+        def show(done: int, total: int) -> None:
+            bar()(done, total)
+            if not sys.stderr.isatty() and done % max(1, total // 6) == 0:
+                say(f"Epoch {done}/{total}")
+
+        outcome = run.train(store, out, settings, hardware, resume, on_teaching=show)
+    if outcome is None:
         return
     from stgcn_app.ui.plots import draw_curves
 
-    draw_curves(out / run.METRICS, out / "curves.png")
-    if scores := model.spec.scores:
-        held_out = "other people's or groups'" if scores["validation_by_group"] else "held-out"
-        print(
-            f"Validation: {scores['validation_accuracy']:.1%} of {scores['validation_count']} {held_out} clips"
-        )
-    else:
-        print("Validation: none, as no class has a clip to spare")
-    print(printable(f"Model: {out / run.MODEL}"))
+    draw_curves(out / METRICS, out / CURVES)
+    lines = [*describe_run(outcome.model.spec, outcome.report), f"Model: {out / MODEL}"]
+    print("\n".join(map(printable, lines)))
 
 
 def evaluate(
@@ -53,46 +63,27 @@ def evaluate(
     confusion: Path | None,
     device: str,
 ) -> None:
+    if confusion:
+        check_replaceable(confusion)
     from stgcn_app.training import evaluation
     from stgcn_app.training.devices import choose_device
+    from stgcn_app.training.timelines import score_timelines
 
-    checkpoint = Checkpoint.load(model)
-    found = evaluation.evaluate(checkpoint, _open(data, hints), protocol, choose_device(device))
+    checkpoint, store = Checkpoint.load(model), _open(data, hints)
+    found = evaluation.evaluate(checkpoint, store, protocol, choose_device(device))
     summary = found.summary()
+    if store.format == labels.FORMAT:
+        listing = Listing(data, [data], hints, _EXTRACT)
+        summary |= score_timelines(
+            checkpoint, labelled_recordings(labels.read_takes(data), listing)
+        )
+    lines = [json.dumps(summary)] if as_json else describe_evaluation(summary)
+    print("\n".join(map(printable, lines)))
     if confusion:
         from stgcn_app.ui.plots import draw_confusion
 
-        draw_confusion(found.confusion(), found.classes, confusion)
-    if as_json:
-        print(json.dumps(summary))
-        return
-    lines = [
-        f"Top-1 {summary['accuracy']:.1%}, top-5 {summary['top5']:.1%}, mean of classes "
-        f"{summary['mean_class_accuracy']:.1%}, on {summary['count']} clips"
-        + (f" ({found.protocol})" if found.protocol else "")
-    ]
-    if twins := summary.get("repeated_in_training"):
-        lines.append(
-            f"{twins} repeat a training clip; without them {summary['accuracy_on_new']:.1%}"
-        )
-    lines += [f"Left out, {why.replace('_', ' ')}: {n}" for why, n in found.left_out.items() if n]
-    lines += [
-        f"{name.replace('_', ' ').capitalize()}: {value:.3f} bone lengths"
-        for name, value in found.future.items()
-    ]
-    lines += [
-        "",
-        *(
-            f"{c['accuracy']:7.1%} of {c['count']:<5} {name}"
-            for name, c in summary["classes"].items()
-        ),
-    ]
-    lines += ["", "Worst mistakes"] * bool(summary["worst"])
-    lines += [
-        f"{m['score']:7.0%} {m['predicted']}, not {m['label']}: {m['clip']}"
-        for m in summary["worst"]
-    ]
-    print("\n".join(map(printable, lines)))
+        with replacing(confusion):
+            draw_confusion(found.confusion(), found.classes, confusion)
 
 
 def _open(data: Path, hints: Hints) -> ClipStore:
@@ -103,8 +94,7 @@ def _open(data: Path, hints: Hints) -> ClipStore:
                 progress(done, None)
                 yield clip
 
-        extract = extract_cached if sys.version_info >= PYTHON_FOR_VIDEO else None
-        store = open_store(data, hints, extract, watch)
+        store = open_store(data, hints, _EXTRACT, watch)
     if os.environ.get("LOCAL_RANK", "0") == "0":
         say(
             f"{store.format}: {len(store.entries)} clips of {len(store.classes)} classes, "

@@ -64,7 +64,7 @@ async def _guard(request: web.Request, handler: Handler) -> web.StreamResponse:
 
 
 class Studio:
-    def __init__(self, folder: Path, model: str) -> None:
+    def __init__(self, folder: Path, model: str | None) -> None:
         self.folder, self.training = StudioFolder(folder), Training()
         self.models = {"base": Recognizer.load(model)}
         self.models["base"].extractor  # noqa: B018  # a failed download shows now, not in the page
@@ -216,7 +216,7 @@ def _people(update: Update) -> list[dict[str, Any]]:
     return [vars(person) | {"joints": points(person)} for person in update.people]
 
 
-def serve(folder: Path, model: str, port: int) -> None:
+def serve(folder: Path, model: str | None, port: int) -> None:
     tune_for_video()
     try:
         listener = socket.create_server(("127.0.0.1", port))

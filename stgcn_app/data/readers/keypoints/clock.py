@@ -1,6 +1,5 @@
 """Seconds from a table's time column, in whatever unit and however coarse."""
 
-import re
 from collections.abc import Sequence
 from datetime import datetime
 
@@ -8,11 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pose import InputError
-from stgcn_app.files.tables import Row, parse_seconds
+from stgcn_app.files.tables import Row, parse_seconds, without_grouping
 
 _UNITS = {"seconds": 1.0, "milliseconds": 1e-3, "microseconds": 1e-6, "nanoseconds": 1e-9}
 _LONGEST_STEP = 2.5  # seconds between frames; a longer one is a smaller unit
-_GROUPED = re.compile(r"0|[1-9]\d{0,2}(?:[.,]\d{3})*")  # a whole number, in thousands
 
 
 def read_stamps(rows: Sequence[Row], column: int) -> NDArray[np.float64]:
@@ -27,18 +25,13 @@ def read_stamps(rows: Sequence[Row], column: int) -> NDArray[np.float64]:
             except ValueError:
                 raise error from None
 
-    cells = _without_grouping([row.cells[column] for row in rows])
+    cells = [row.cells[column] for row in rows]
+    if any(len(cell) == 3 for cell in cells):  # after a bare 917, 1.000 is a thousand
+        cells = without_grouping(cells)
     stamps = np.array([stamp(cell, row) for cell, row in zip(cells, rows, strict=True)], float)
     if (missing := ~np.isfinite(stamps)).any():
         raise InputError(f"{rows[int(missing.argmax())].place}: the time is missing")
     return stamps
-
-
-def _without_grouping(cells: list[str]) -> list[str]:
-    """After a bare 917, the mark in 1,000 or 1.000 separates thousands and is no decimal point."""
-    if all(map(_GROUPED.fullmatch, cells)) and any(len(cell) == 3 for cell in cells):
-        return [re.sub("[.,]", "", cell) for cell in cells]
-    return cells
 
 
 def to_seconds(

@@ -80,6 +80,8 @@ def to_recording(found: Detections, hints: Hints, notes: tuple[str, ...] = ()) -
     times = times - times.min()
     moments = np.unique(times)
     duration = float(moments[-1] + (np.median(np.diff(moments)) if len(moments) > 1 else 0.1))
+    frame_rate = float(np.ptp(found.frames) / moments[-1]) if moments[-1] else None
+    first_frame = int(found.frames.min())
     found = replace(found, times=times)[np.lexsort([times])]
     found = found[found.joints[..., -1].any(1)]
     joints, picture = _in_our_axes(found, hints, said)
@@ -91,7 +93,8 @@ def to_recording(found: Detections, hints: Hints, notes: tuple[str, ...] = ()) -
         tracks[person] = PoseSequence.from_joints(
             found.layout, joints[None, rows], found.times[rows], picture
         )
-    return Recording.of(tracks, duration, "; ".join(said) or None)
+    recording = Recording.of(tracks, duration, "; ".join(said) or None)
+    return replace(recording, frame_rate=frame_rate, first_frame=first_frame)
 
 
 def leaps(joints: NDArray[np.float32]) -> bool:
