@@ -15,6 +15,7 @@ from stgcn_app.data.sampling import Sampler
 from stgcn_app.data.store import ClipStore, Indices
 from stgcn_app.files.runs import STATE
 from stgcn_app.models.checkpoint import Checkpoint
+from stgcn_app.models.network import Network
 from stgcn_app.training.batches import TrainingBatches
 from stgcn_app.training.devices import choose_step
 from stgcn_app.training.evaluation import clip_logits
@@ -92,18 +93,7 @@ class _Record(Callback):
         epochs_left = schedule.link_epochs + schedule.fit_epochs - epoch - 1
         due = epochs_left % max(1, schedule.fit_epochs // 8) == 0
         if stage is Stage.FIT and due and len(self.validation):
-            self.logits = clip_logits(
-                pl_module.network,
-                self.data.sampler,
-                self.validation,
-                together=trainer.world_size > 1,
-            )
-            row["validation_loss"] = float(
-                torch.nn.functional.cross_entropy(self.logits, self.labels)
-            )
-            row["validation_accuracy"] = float(
-                (self.logits.argmax(1) == self.labels).double().mean()
-            )
+            row |= self._validate(pl_module.network, together=trainer.world_size > 1)
             pl_module.log("validation_accuracy", row["validation_accuracy"], rank_zero_only=True)
         self.rows.append(row)
         if self.out:
@@ -112,3 +102,9 @@ class _Record(Callback):
                 write_metrics(self.out, self.rows)
         if self.on_epoch:
             self.on_epoch(epoch + 1, schedule.epochs)
+
+    def _validate(self, network: Network, together: bool) -> dict[str, float]:
+        self.logits = clip_logits(network, self.data.sampler, self.validation, together)
+        loss = float(torch.nn.functional.cross_entropy(self.logits, self.labels))
+        accuracy = float((self.logits.argmax(1) == self.labels).double().mean())
+        return {"validation_loss": loss, "validation_accuracy": accuracy}

@@ -32,9 +32,7 @@ _SAMPLES, _TUNING_SAMPLES = 30_000, 8_000  # in a default run; the first, for ea
 
 
 class Validation(StrEnum):
-    FOLDS = (
-        "folds"  # each part is held out of a model of its own, and the saved one learns from all
-    )
+    FOLDS = "folds"  # each part is held out of a model of its own; the saved one learns from all
     HELD_OUT = "held-out"  # one part is held out of the saved model
     HALF_WAY = "half-way"  # one part joins in half way; a test split gives the figure
 

@@ -146,9 +146,8 @@ def _conclude(
         spec = replace(spec, temperature=temperature, threshold=threshold)
     # The model that a run starts from may have seen some of the clips already.
     is_new = np.array([entry.digest not in trials[0].model.trained_on for entry in store.entries])
-    examined = [trial for trial in trials if len(trial.held)]
-    if recipe.validation is Validation.HALF_WAY:
-        examined = []  # its held-out clips have been trained on since
+    joined_in = recipe.validation is Validation.HALF_WAY  # its held-out clips were trained on
+    examined = [] if joined_in else [trial for trial in trials if len(trial.held)]
     held_out = [
         one
         for trial in examined

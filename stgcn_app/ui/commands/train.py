@@ -67,12 +67,13 @@ def evaluate(
         check_replaceable(confusion)
     from stgcn_app.training import evaluation
     from stgcn_app.training.devices import choose_device
-    from stgcn_app.training.timelines import score_timelines
 
     checkpoint, store = Checkpoint.load(model), _open(data, hints)
     found = evaluation.evaluate(checkpoint, store, protocol, choose_device(device))
     summary = found.summary()
     if store.format == labels.FORMAT:
+        from stgcn_app.training.timelines import score_timelines
+
         listing = Listing(data, [data], hints, _EXTRACT)
         summary |= score_timelines(
             checkpoint, labelled_recordings(labels.read_takes(data), listing)
